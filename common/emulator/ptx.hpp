@@ -84,7 +84,6 @@ void tma_store(const CUtensorMap& map, Position at, const void* shared);
 inline void tma_store(const CUtensorMap& map, Position at, const void* shared, CachePolicy) {
   tma_store(map, at, shared);
 }
-void tma_store_bytes(void* global, const void* shared, std::uint32_t bytes);
 void tma_store_commit();
 template <int pending>
 void tma_store_wait() {

@@ -64,14 +64,6 @@ void load_into(int rank, void* shared, const CUtensorMap& map, Position at, ptx:
                                }});
 }
 
-std::byte* check_plain_copy(const void* shared, const void* global, std::uint32_t bytes,
-                            Access access) {
-  if (bytes % vector_bytes != 0)
-    fault(fmt::format("asks TMA for {} bytes, no multiple of 16", bytes));
-  check_global(global, bytes, vector_bytes, access);
-  return shared_bytes(shared, bytes, vector_bytes, "a TMA copy");
-}
-
 }  // namespace
 
 void tma_store_wait(int pending) { self->stores.wait(pending); }
@@ -93,7 +85,10 @@ void tma_load_multicast(void* shared, const CUtensorMap& map, Position at, Barri
 }
 
 void tma_load_bytes(void* shared, const void* global, std::uint32_t bytes, Barrier& barrier) {
-  std::byte* to = check_plain_copy(shared, global, bytes, Access::read);
+  if (bytes % vector_bytes != 0)
+    fault(fmt::format("asks TMA for {} bytes, no multiple of 16", bytes));
+  check_global(global, bytes, vector_bytes, Access::read);
+  std::byte* to = shared_bytes(shared, bytes, vector_bytes, "a TMA copy");
   Mbarrier& state = mbarrier_at(shared_address(&barrier));
   poison(to, bytes);
   cluster.in_flight.push_back({"TMA load", self->block, &state, [=, &state] {
@@ -114,11 +109,6 @@ void tma_store(const CUtensorMap& map, Position at, const void* shared) {
       if (inside > 0) std::memcpy(to, from, vector_bytes);
     });
   });
-}
-
-void tma_store_bytes(void* global, const void* shared, std::uint32_t bytes) {
-  const std::byte* from = check_plain_copy(shared, global, bytes, Access::write);
-  self->stores.start([=] { std::memcpy(global, from, bytes); });
 }
 
 void tma_store_commit() { self->stores.commit(); }

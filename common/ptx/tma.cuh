@@ -100,11 +100,6 @@ __device__ inline void tma_store(const CUtensorMap& map, Position at, const void
       : "memory");
 }
 
-/// Starts to store plain bytes, with no tensor map. Both addresses and the count divide by 16.
-__device__ inline void tma_store_bytes(void* global, const void* shared, std::uint32_t bytes) {
-  cuda::ptx::cp_async_bulk(cuda::ptx::space_global, cuda::ptx::space_shared, global, shared, bytes);
-}
-
 /// Closes a group: the stores that this thread started since its last commit.
 __device__ inline void tma_store_commit() { cuda::ptx::cp_async_bulk_commit_group(); }
 

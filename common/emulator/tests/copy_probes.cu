@@ -115,13 +115,12 @@ __global__ void store_box(Word* /*output*/, const __grid_constant__ Map map, Pos
 
 __global__ void plain_bytes(Word* output, const Word* in) {
   auto& shared = prepare(1);
-  if (threadIdx.x != 0) return;
-  ptx::mbarrier_arrive_expect(shared.full, 48);
-  ptx::tma_load_bytes(shared.tile + 12, in + 4, 48, shared.full);
+  if (threadIdx.x == 0) {
+    ptx::mbarrier_arrive_expect(shared.full, 48);
+    ptx::tma_load_bytes(shared.tile + 12, in + 4, 48, shared.full);
+  }
   ptx::mbarrier_wait(shared.full, 0);
-  ptx::tma_store_bytes(output + 4, shared.tile + 8, 112);
-  ptx::tma_store_commit();
-  ptx::tma_store_wait<0>();
+  copy(output, shared.tile, 32);
 }
 
 /// Each of two blocks multicasts one box, sends the other a vector from each lane, and arrives at

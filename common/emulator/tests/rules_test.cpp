@@ -82,7 +82,7 @@ TEST(Async, ACopyPoisonsItsTargetAndLandsOnlyAtItsWait) {
 TEST(Async, ATmaStoreReadsSharedMemoryAtItsWait) {
   const auto kernel = [] {
     shared().tile[0] = 1;
-    ptx::tma_store_bytes(global, shared().tile, vector_bytes);
+    ptx::tma_store(map_of_global(), {}, shared().tile);
     ptx::tma_store_commit();
     shared().tile[0] = 2;
     ptx::tma_store_wait<0>();
