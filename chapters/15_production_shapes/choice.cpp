@@ -4,6 +4,7 @@
 #include <array>
 #include <limits>
 
+#include "common/core/device.hpp"
 #include "common/tune/cost_terms.hpp"
 #include "cost_model.hpp"
 
@@ -12,7 +13,6 @@ namespace {
 
 namespace persistent = persistent_clusters;
 
-constexpr int hopper = 90;
 constexpr int ampere = 80;
 
 /// Rows of A below which a block is not worth its own copy of the weights.

@@ -56,7 +56,6 @@ Status add_rmsnorm_quantize(const AddNormQuantize& args, const Context& context)
 }
 
 Status multiply(const ScaledGemm<e4m3>& args, const Context& context) {
-  constexpr int hopper = 90;
   const bool fast =
       current_device().architecture == hopper && tma_can_address(args.a) && tma_can_address(args.b);
   return fast ? fp8_wgmma::gemm(args, context) : block_scaling::gemm(args, context);

@@ -9,6 +9,9 @@ namespace ladder {
 /// How many GPUs a process may use. Per-device facts are kept in arrays of this size.
 constexpr int max_devices = 64;
 
+/// The architecture of an H100 or H200. Code for sm_90a runs on no other, not even a later one.
+constexpr int hopper = 90;
+
 struct Device {
   int index = 0;
   int architecture = 0;  ///< 75 for sm_75, 90 for Hopper; 0 when there is no usable GPU.

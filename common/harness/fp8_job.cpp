@@ -160,7 +160,6 @@ class Fp8Job : public Job {
 }  // namespace
 
 bool cublaslt_takes_fp8(const Call& call) {
-  constexpr int hopper = 90;
   const View& c = call.outputs[0];
   return current_device().architecture == hopper && c.rows % 4 == 0 && c.cols % 4 == 0 &&
          call.inputs[0].cols % scale_block == 0;

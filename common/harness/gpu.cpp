@@ -10,7 +10,6 @@
 namespace ladder {
 namespace {
 
-constexpr int hopper = 90;
 constexpr double gib = 1 << 30;
 
 int fp32_flops_per_clock(int architecture) { return architecture <= 80 ? 128 : 256; }

@@ -38,8 +38,7 @@ struct Binding<AddNormQuantize> {
 template <>
 struct Binding<NormGemm> {
   static NormGemm read(const Call& call) {
-    const Call norm{call.inputs, {call.outputs[2], call.outputs[1], call.outputs[3]}};
-    return {Binding<AddNormQuantize>::read(norm), call.inputs[3].as<const e4m3>(),
+    return {Binding<AddNormQuantize>::read(norm_of(call)), call.inputs[3].as<const e4m3>(),
             Scales<const float>::plain(call.inputs[4].as<const float>()),
             call.outputs[0].as<bf16>()};
   }

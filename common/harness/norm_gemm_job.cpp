@@ -49,8 +49,7 @@ class NormGemmJob : public Job {
   }
 
   void reference(Place place, const Call& call) const override {
-    first_step().reference(place,
-                           {call.inputs, {call.outputs[2], call.outputs[1], call.outputs[3]}});
+    first_step().reference(place, norm_of(call));
   }
 
   void second_reference(Place place, const Call& call,
@@ -111,6 +110,10 @@ class NormGemmJob : public Job {
 };
 
 }  // namespace
+
+Call norm_of(const Call& chain) {
+  return {chain.inputs, {chain.outputs[2], chain.outputs[1], chain.outputs[3]}};
+}
 
 std::unique_ptr<Job> make_norm_gemm_job(const Kernel& unfused, std::vector<Kernel> stages) {
   return std::make_unique<NormGemmJob>(unfused, std::move(stages));

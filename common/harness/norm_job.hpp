@@ -26,6 +26,9 @@ const Job& norm_job(ElementType type, NormOutput output, bool rounds_sum = false
 /// `unfused`, which may use M×K bf16 values of workspace, and then cuBLASLt.
 std::unique_ptr<Job> make_norm_gemm_job(const Kernel& unfused, std::vector<Kernel> stages);
 
+/// The norm's part of a call of that job.
+Call norm_of(const Call& chain);
+
 /// Job::reference for `norm_job`.
 void norm_reference(Place place, const Call& call, NormOutput output);
 
@@ -34,8 +37,5 @@ Status elementwise_add(const Call& call, NormOutput output, const Context& conte
 
 /// Job::sweep for `norm_job`.
 std::vector<Case> norm_cases(std::uint64_t seed, int operands);
-
-/// Stores `source` in `target`, which may be laid out otherwise.
-void copy_view(Place place, const View& source, const View& target);
 
 }  // namespace ladder

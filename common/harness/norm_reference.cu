@@ -43,10 +43,4 @@ void norm_reference(Place place, const Call& call, NormOutput output) {
   synchronize(place);
 }
 
-void copy_view(Place place, const View& source, const View& target) {
-  for_each(place, target.count(), [=] __host__ __device__(std::int64_t index) {
-    target.set(target.position(index), source.get(target.position(index)));
-  });
-}
-
 }  // namespace ladder

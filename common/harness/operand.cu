@@ -114,4 +114,10 @@ std::optional<std::int64_t> Operand::first_stray_write() const {
   return stray.offset;
 }
 
+void copy_view(Place place, const View& source, const View& target) {
+  for_each(place, target.count(), [=] __host__ __device__(std::int64_t index) {
+    target.set(target.position(index), source.get(target.position(index)));
+  });
+}
+
 }  // namespace ladder

@@ -82,4 +82,7 @@ class Operand {
   View view_;
 };
 
+/// Stores `source` in `target`, which may be laid out otherwise.
+void copy_view(Place place, const View& source, const View& target);
+
 }  // namespace ladder

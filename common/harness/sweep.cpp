@@ -11,7 +11,6 @@
 
 #include "common/harness/errors.hpp"
 #include "common/harness/gpu.hpp"
-#include "common/harness/norm_job.hpp"
 #include "common/harness/probes.hpp"
 #include "common/harness/stream.hpp"
 

@@ -1,9 +1,8 @@
 #include "probe.cuh"
 
 int main() {
-  constexpr int hopper = 90;
   constexpr int skipped = 77;
-  if (ladder::current_device().architecture != hopper) {
+  if (ladder::current_device().architecture != ladder::hopper) {
     std::fputs("this needs a Hopper GPU\n", stderr);
     return skipped;
   }
