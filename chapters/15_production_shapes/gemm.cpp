@@ -2,7 +2,6 @@
 /// Chapter 15: one entry point, and the best of the earlier kernels for every shape.
 
 #include <algorithm>
-#include <array>
 #include <type_traits>
 
 #include "chapters/08_tensor_cores/kernel.hpp"
@@ -11,6 +10,7 @@
 #include "chapters/14_decode/kernel.hpp"
 #include "common/core/device.hpp"
 #include "common/tile/tensor_map.hpp"
+#include "common/tune/memo.hpp"
 #include "kernel.hpp"
 
 namespace ladder::production {
@@ -27,20 +27,6 @@ Question question_of(const GemmNT<T>& args) {
           tma_can_address(args.c),
           device.architecture,
           device.sm_count};
-}
-
-/// A model asks the same few questions over and over, so each thread keeps its last answers.
-const Choice& remembered_choice(const Question& question) {
-  constexpr std::size_t kept = 16;
-  thread_local std::array<Question, kept> questions{};
-  thread_local std::array<Choice, kept> choices{};
-  thread_local std::size_t oldest = 0;
-
-  const auto* const found = std::ranges::find(questions, question);
-  if (found != questions.end()) return choices[found - questions.begin()];
-  oldest = (oldest + 1) % kept;
-  questions[oldest] = question;
-  return choices[oldest] = choose(question);
 }
 
 template <typename T>
@@ -64,7 +50,9 @@ Status run(const Choice& choice, const GemmNT<T>& args, const Context& context) 
 template <typename T>
 Status gemm(const GemmNT<T>& args, const Context& context) {
   if (const auto status = early_exit(args, context)) return *status;
-  return run(remembered_choice(question_of(args)), args, context);
+  thread_local tune::Memo<Question, Choice> memo;
+  const Question question = question_of(args);
+  return run(memo.get(question, [&] { return choose(question); }), args, context);
 }
 
 template <typename T>

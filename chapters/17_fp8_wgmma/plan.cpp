@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "common/tune/cost_terms.hpp"
+#include "common/tune/memo.hpp"
 
 namespace ladder::fp8_wgmma {
 namespace {
@@ -31,6 +33,18 @@ void for_each_plan(const Visit& visit) {
       visit(Plan{.width = width, .pairs = true, .consumers = consumers});
     }
   }
+}
+
+Plan search(const Sizes& sizes, int sm_count) {
+  Plan best;
+  double least = INFINITY;
+  for_each_plan([&](const Plan& plan) {
+    if (const double time = estimate_us(plan, sizes, sm_count); time < least) {
+      best = plan;
+      least = time;
+    }
+  });
+  return best;
 }
 
 }  // namespace
@@ -62,15 +76,8 @@ double estimate_us(const Plan& plan, const Sizes& sizes, int sm_count) {
 }
 
 Plan choose(const Sizes& sizes, int sm_count) {
-  Plan best;
-  double least = INFINITY;
-  for_each_plan([&](const Plan& plan) {
-    if (const double time = estimate_us(plan, sizes, sm_count); time < least) {
-      best = plan;
-      least = time;
-    }
-  });
-  return best;
+  thread_local tune::Memo<std::pair<Sizes, int>, Plan> memo;
+  return memo.get({sizes, sm_count}, [&] { return search(sizes, sm_count); });
 }
 
 std::vector<Plan> plans(const Sizes& sizes, int sm_count) {

@@ -56,11 +56,13 @@ struct Sizes {
   int m;
   int n;
   int k_tiles;
+
+  bool operator==(const Sizes&) const = default;
 };
 
 double estimate_us(const Plan& plan, const Sizes& sizes, int sm_count);
 
-/// The plan with the least estimate.
+/// The plan with the least estimate. Each thread remembers its recent answers.
 Plan choose(const Sizes& sizes, int sm_count);
 
 /// Every plan, starting with the chosen one.

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "common/harness/tuning.hpp"
+#include "common/tune/memo.hpp"
 #include "helpers.hpp"
 
 namespace ladder::tune {
@@ -14,6 +15,16 @@ namespace {
 namespace fs = std::filesystem;
 using testing::ElementsAre;
 using testing::HasSubstr;
+
+TEST(Memo, WorksOutOnlyWhatItNeverKnewOrHasForgotten) {
+  Memo<int, int, 2> memo;
+  std::vector<int> worked_out;
+  for (const int question : {0, 1, 0, 1, 2, 1, 0}) {
+    const auto work_out = [&] { return 10 + worked_out.emplace_back(question); };
+    EXPECT_EQ(memo.get(question, work_out), 10 + question);
+  }
+  EXPECT_THAT(worked_out, ElementsAre(0, 1, 2, 0));
+}
 
 TEST(Search, TimesOnlyRightCandidatesAndLetsTheFinalDecide) {
   const std::vector<double> rough{1, 100, 105, 300};
