@@ -23,6 +23,8 @@ namespace {
 
 static_assert(rows_per_consumer == ptx::wgmma_m);
 
+constexpr int streaming_rows = 192;  // Up to here, an evict-first hint on weights measured faster.
+
 /// The start of shared memory. The pool, whose layout the Geometry gives, follows it.
 struct alignas(SwizzledTile<fp16, swizzle_chunks>) Shared {
   StageRing<max_stages> ring;
@@ -39,7 +41,8 @@ struct Params {
   Matrix<T> c;
   Plan plan;
   Geometry geometry;
-  int k_tiles;
+  bool streams_weights;
+  int steps;  // Along K, of one stage each.
   int strips;
   int split_bits;    // log2(splits). A division would hold up the first load by some 100 ns.
   int cluster_bits;  // log2(blocks in a cluster)
@@ -51,8 +54,8 @@ struct Work {
   int half;
   Position corner;  // In C.
   int weight_rows;  // That this block loads, starting `half * weight_rows` into the strip.
-  int first_k_tile;
-  int k_tiles;
+  int first_k;
+  int steps;
 };
 
 template <int width, typename T>
@@ -67,14 +70,14 @@ __device__ Work find_work(const Params<T>& params) {
   const auto corner = [](unsigned index, unsigned size, int limit) {
     return static_cast<int>(lesser(index * size, limit - lesser<unsigned>(size, limit)));
   };
-  const int first_k_tile = params.k_tiles * split >> params.split_bits;
+  const int first_step = params.steps * split >> params.split_bits;
   return {split,
           half,
           {corner(plan.halves ? 2 * group + half : group, params.geometry.rows, params.c.rows),
            corner(cluster - group * params.strips, width, params.c.cols)},
           plan.halves ? width / 2 : width,
-          first_k_tile,
-          (params.k_tiles * (split + 1) >> params.split_bits) - first_k_tile};
+          first_step * params.geometry.depth * block_k,
+          (params.steps * (split + 1) >> params.split_bits) - first_step};
 }
 
 /// Setting up the ring and fetching the tensor maps takes half a microsecond. Plain addresses need
@@ -82,8 +85,8 @@ __device__ Work find_work(const Params<T>& params) {
 template <int width, typename T>
 __device__ void prefetch_weights(const Params<T>& params, const Work& work, int threads) {
   constexpr int lines = width <= 48 ? 8 : width <= 96 ? 4 : 2;  // Of each row; more got in the way.
-  const auto own = params.weights.from(work.corner.col, work.first_k_tile * block_k)
-                       .from(work.half * work.weight_rows, 0);
+  const auto own =
+      params.weights.from(work.corner.col, work.first_k).from(work.half * work.weight_rows, 0);
   const int col = threadIdx.x % lines * block_k;
 #pragma unroll 1
   for (int row = threadIdx.x / lines; row < work.weight_rows; row += threads / lines) {
@@ -91,32 +94,32 @@ __device__ void prefetch_weights(const Params<T>& params, const Work& work, int 
   }
 }
 
-/// One thread. Weights that are read once are marked so, and then do not push A out of L2.
-template <typename T>
-__device__ void produce(Shared& shared, const Params<T>& params, const Work& work) {
-  const Geometry& geometry = params.geometry;
-  const int bytes = (geometry.rows + params.plan.width) * swizzle_row_bytes;
+/// One thread. `policy` is for the weights: evict-first, or none.
+template <typename T, typename... Policy>
+__device__ void produce(Shared& shared, const Params<T>& params, const Work& work,
+                        Policy... policy) {
+  const Geometry geometry = params.geometry;
+  const int bytes = geometry.depth * (geometry.rows + params.plan.width) * swizzle_row_bytes;
   const int skipped = work.half * work.weight_rows;
-  const int weight_row = work.corner.col + skipped;
-  const ptx::CachePolicy once = ptx::evict_first();
+  const auto load_weights = [&](unsigned char* k_tile, int k, ptx::Barrier& full) {
+    unsigned char* b = k_tile + geometry.a_bytes + skipped * swizzle_row_bytes;
+    const Position at{work.corner.col + skipped, k};
+    params.plan.halves ? ptx::tma_load_multicast(b, params.b, at, full, 2, policy...)
+                       : ptx::tma_load(b, params.b, at, full, policy...);
+  };
   ptx::wait_for_previous_kernel();
 
   RingSlot slot;
 #pragma unroll 1
-  for (int k_tile = 0; k_tile < work.k_tiles; ++k_tile, slot.advance(geometry.stages)) {
-    unsigned char* a = shared.pool() + slot.stage * geometry.stage_bytes;
-    unsigned char* b = a + geometry.a_bytes + skipped * swizzle_row_bytes;
-    const int k = (work.first_k_tile + k_tile) * block_k;
-    if (geometry.refills_pairs && slot.stage % 2 == 0) {
-      shared.ring.wait_until_free({slot.stage + 1, slot.parity});
-    }
+  for (int step = 0; step < work.steps; ++step, slot.advance(geometry.stages)) {
+    unsigned char* first = shared.pool() + slot.stage * geometry.stage_bytes;
+    unsigned char* second = first + geometry.k_tile_bytes;
+    const int k = work.first_k + step * geometry.depth * block_k;
     ptx::Barrier& full = shared.ring.acquire(slot, bytes);
-    const auto load_weights = [&](auto... policy) {
-      params.plan.halves ? ptx::tma_load_multicast(b, params.b, {weight_row, k}, full, 2, policy...)
-                         : ptx::tma_load(b, params.b, {weight_row, k}, full, policy...);
-    };
-    geometry.groups == 1 ? load_weights(once) : load_weights();
-    ptx::tma_load(a, params.a, {work.corner.row, k}, full);
+    load_weights(first, k, full);
+    if (geometry.depth == 2) load_weights(second, k + block_k, full);
+    ptx::tma_load(first, params.a, {work.corner.row, k}, full);
+    if (geometry.depth == 2) ptx::tma_load(second, params.a, {work.corner.row, k + block_k}, full);
   }
 }
 
@@ -126,18 +129,22 @@ __device__ void consume(ptx::WgmmaSums<width>& sums, Shared& shared, const Param
                         const Work& work, int warpgroup) {
   const Geometry& geometry = params.geometry;
   const int own_bytes = warpgroup * rows_per_consumer * swizzle_row_bytes;
+  const auto multiply = [&](const unsigned char* k_tile) {
+    multiply_tile<width>(sums, reinterpret_cast<const T*>(k_tile + own_bytes),
+                         reinterpret_cast<const T*>(k_tile + geometry.a_bytes));
+  };
   RingSlot slot;
   RingSlot previous;
 #pragma unroll 1
-  for (int k_tile = 0; k_tile < work.k_tiles; ++k_tile, slot.advance(geometry.stages)) {
+  for (int step = 0; step < work.steps; ++step, slot.advance(geometry.stages)) {
     const unsigned char* stage = shared.pool() + slot.stage * geometry.stage_bytes;
     shared.ring.wait(slot);
-    multiply_tile<width>(sums, reinterpret_cast<const T*>(stage + own_bytes),
-                         reinterpret_cast<const T*>(stage + geometry.a_bytes));
+    multiply(stage);
     ptx::wgmma_wait<1>();
-    if (k_tile > 0 && params.plan.halves) shared.ring.release_to_cluster(previous, 2);
-    if (k_tile > 0 && !params.plan.halves) shared.ring.release(previous);
+    if (step > 0 && params.plan.halves) shared.ring.release_to_cluster(previous, 2);
+    if (step > 0 && !params.plan.halves) shared.ring.release(previous);
     previous = slot;
+    if (geometry.depth == 2) multiply(stage + geometry.k_tile_bytes);
   }
   ptx::wgmma_finish(sums);
 }
@@ -187,7 +194,8 @@ __global__ void __launch_bounds__(max_consumers(width) * ptx::warpgroup_size + w
   if (warp < consumer_warps) {
     consume<width>(sums, shared, params, work, warp / ptx::warpgroup_warps);
   } else if (ptx::elect_one()) {
-    produce(shared, params, work);
+    params.streams_weights ? produce(shared, params, work, ptx::evict_first())
+                           : produce(shared, params, work);
   }
   __syncwarp();
   ptx::cluster_sync();  // Nobody in the cluster needs a stage any more: the pool is free.
@@ -199,14 +207,15 @@ Status launch_strips(const Plan& plan, const GemmNT<T>& args, const Context& con
   const Geometry geometry(plan, args.c.rows);
   const auto log2 = [](int power) { return std::countr_zero(static_cast<unsigned>(power)); };
   const int strips = ceil_div(args.c.cols, width);
-  TensorMaps maps;
-  const Params<T> params{maps.describe(args.a, geometry.rows),
+  TensorMaps maps;  // Every block reads A, and fetching ahead for it measured slower.
+  const Params<T> params{maps.describe(args.a, geometry.rows, Fetch::line),
                          maps.describe(args.b, plan.halves ? width / 2 : width),
                          args.b,
                          args.c,
                          plan,
                          geometry,
-                         ceil_div(args.a.cols, block_k),
+                         geometry.groups == 1 && args.c.rows <= streaming_rows,
+                         ceil_div(args.a.cols, geometry.depth * block_k),
                          strips,
                          log2(plan.splits),
                          log2(plan.cluster())};

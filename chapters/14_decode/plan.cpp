@@ -15,6 +15,15 @@ int max_rows(const Plan& plan) {
   return max_consumers(plan.width) * rows_per_consumer * row_parts(plan);
 }
 
+/// For a ring with room for `k_tiles`. The consumers hold two stages, and the rest must keep this
+/// SM's share of memory busy. Tiles so small that many fit are bound by the barriers instead.
+int depth_for(const Plan& plan, int k_tiles) {
+  constexpr int needed_in_flight = 25 << 10;
+  const int in_flight = 2 * (k_tiles / 2 - 2);
+  const int weight_bytes = plan.width / row_parts(plan) * swizzle_row_bytes;
+  return k_tiles > max_stages || in_flight * weight_bytes >= needed_in_flight ? 2 : 1;
+}
+
 }  // namespace
 
 Geometry::Geometry(const Plan& plan, int m)
@@ -22,13 +31,14 @@ Geometry::Geometry(const Plan& plan, int m)
       rows(ceil_div(m, groups * row_parts(plan))),
       consumers(ceil_div(rows, rows_per_consumer)),
       a_bytes(round_up(rows, swizzle_chunks) * swizzle_row_bytes),
-      stage_bytes(a_bytes + plan.width * swizzle_row_bytes) {
+      k_tile_bytes(a_bytes + plan.width * swizzle_row_bytes) {
   constexpr int room = 226 << 10;  // What the barriers leave of a block's 227 KiB.
   // wgmma reads 64 rows whether or not A has them, and runs on into what follows.
-  const int overrun = std::max(0, consumers * rows_per_consumer * swizzle_row_bytes - stage_bytes);
-  stages = std::min(max_stages, (room - overrun) / stage_bytes);
-  refills_pairs = stages >= 12;
-  if (refills_pairs) stages -= stages % 2;
+  const int overrun = std::max(0, consumers * rows_per_consumer * swizzle_row_bytes - k_tile_bytes);
+  const int k_tiles = std::min(max_k_tiles, (room - overrun) / k_tile_bytes);
+  depth = depth_for(plan, k_tiles);
+  stage_bytes = depth * k_tile_bytes;
+  stages = k_tiles / depth;
 
   const int owned_warps = ceil_div(ceil_div(rows, fragment_rows), plan.splits);
   const int warp_sums_bytes = fragment_rows * plan.width * static_cast<int>(sizeof(float));

@@ -12,7 +12,8 @@ namespace ladder::decode {
 constexpr int width_step = 16;
 constexpr int max_width = 256;
 constexpr int block_k = swizzle_cols;
-constexpr int max_stages = 16;
+constexpr int max_k_tiles = 16;  ///< In the ring. With more on their way, memory was slower.
+constexpr int max_stages = 11;   ///< A ring with room for more K tiles pairs them up.
 constexpr int max_splits = 8;
 constexpr int max_groups = 64;
 constexpr int rows_per_consumer = 64;
@@ -43,12 +44,13 @@ struct Geometry {
   int groups;
   int rows;  ///< Of A in each block.
   int consumers;
-  int a_bytes;  ///< Of a stage; the weights follow.
+  int a_bytes;  ///< Of one K tile; its weights follow.
+  int k_tile_bytes;
+  /// K tiles in a stage. Two ask memory for 256 bytes of a row at once, with half the waiting at
+  /// barriers. But they also tie up more of the ring, so it is one where that is short of room.
+  int depth;
   int stage_bytes;
   int stages;
-  /// A deep ring is refilled two stages at a time, so that memory is asked for 256 bytes of a row
-  /// at once. A shallow one cannot afford to let a free stage wait.
-  bool refills_pairs;
   int pool_bytes;  ///< The stages, and later the partial sums, which take their place.
 };
 

@@ -11,16 +11,23 @@ TEST(DecodePlan, EveryGeometryCoversMAndFitsAnSm) {
   for (const Plan& plan : plans({})) {
     for (int m = 1; m <= 1100; ++m) {
       const Geometry geometry(plan, m);
-      const int last_stage = (geometry.stages - 1) * geometry.stage_bytes;
+      const int last_k_tile = geometry.stages * geometry.stage_bytes - geometry.k_tile_bytes;
       const int wgmma_reads = geometry.consumers * rows_per_consumer * swizzle_row_bytes;
-      const bool fits = geometry.rows * geometry.groups * (plan.halves ? 2 : 1) >= m &&
-                        geometry.rows <= m && geometry.consumers <= max_consumers(plan.width) &&
-                        geometry.stages >= 3 && geometry.stage_bytes % 1024 == 0 &&
-                        last_stage + wgmma_reads <= geometry.pool_bytes &&
-                        geometry.pool_bytes <= 226 << 10;
+      const bool fits =
+          geometry.rows * geometry.groups * (plan.halves ? 2 : 1) >= m && geometry.rows <= m &&
+          geometry.consumers <= max_consumers(plan.width) && geometry.stages >= 3 &&
+          geometry.stages <= max_stages && geometry.k_tile_bytes % 1024 == 0 &&
+          last_k_tile + wgmma_reads <= geometry.pool_bytes && geometry.pool_bytes <= 226 << 10;
       ASSERT_TRUE(fits) << name_of(plan) << " at M = " << m;
     }
   }
+}
+
+TEST(DecodePlan, StagesAreDeepUnlessTooLittleWouldStayInFlight) {
+  EXPECT_EQ(Geometry({.width = 64, .halves = true}, 128).depth, 2);
+  EXPECT_EQ(Geometry({.width = 64, .halves = true}, 256).depth, 1);
+  EXPECT_EQ(Geometry({.width = 224}, 64).depth, 2);
+  EXPECT_EQ(Geometry({.width = 224}, 128).depth, 1);
 }
 
 TEST(DecodePlan, NamesAreDistinct) {

@@ -21,10 +21,12 @@ struct StageRing {
   __device__ void init(int releases, int fillers = 1) {
     const int warp = ptx::warp_index();
     if (warp == 0 && ptx::elect_one()) {
-      for (ptx::Barrier& barrier : full) ptx::mbarrier_init(barrier, fillers);
+#pragma unroll
+      for (int i = 0; i < stages; ++i) ptx::mbarrier_init(full[i], fillers);
     }
     if (warp == 1 && ptx::elect_one()) {
-      for (ptx::Barrier& barrier : empty) ptx::mbarrier_init(barrier, releases);
+#pragma unroll
+      for (int i = 0; i < stages; ++i) ptx::mbarrier_init(empty[i], releases);
     }
     ptx::fence_mbarrier_init();
   }

@@ -22,7 +22,8 @@ Encoder find_encoder() {
 
 }  // namespace
 
-CUtensorMap TensorMaps::encode(const void* data, const Footprint& matrix, int box_rows) {
+CUtensorMap TensorMaps::encode(const void* data, const Footprint& matrix, int box_rows,
+                               Fetch fetch) {
   static const Encoder encoder = find_encoder();
   CUtensorMap map{};
   if (encoder == nullptr) {
@@ -37,10 +38,12 @@ CUtensorMap TensorMaps::encode(const void* data, const Footprint& matrix, int bo
   const std::array<cuuint32_t, 2> every_element{1, 1};
   const auto type =
       matrix.element_bytes == 1 ? CU_TENSOR_MAP_DATA_TYPE_UINT8 : CU_TENSOR_MAP_DATA_TYPE_UINT16;
+  const auto promotion = fetch == Fetch::line ? CU_TENSOR_MAP_L2_PROMOTION_L2_128B
+                                              : CU_TENSOR_MAP_L2_PROMOTION_L2_256B;
   const CUresult result =
       encoder(&map, type, size.size(), const_cast<void*>(data), size.data(), &pitch, box.data(),
               every_element.data(), CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
-              CU_TENSOR_MAP_L2_PROMOTION_L2_256B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+              promotion, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   if (result != CUDA_SUCCESS) {
     status_ = {Status::Code::cuda_error, "the driver could not build a tensor map"};
   }

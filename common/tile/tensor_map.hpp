@@ -17,14 +17,17 @@ bool tma_can_address(const Matrix<T>& matrix) {
          matrix.stride < pitch_limit / static_cast<std::int64_t>(sizeof(T));
 }
 
+/// What L2 asks of memory when a box misses. The second line is the next K tile's.
+enum class Fetch : std::uint8_t { line, two_lines };
+
 /// Builds a launch's tensor maps and keeps the first failure, for the launcher to check once.
 class TensorMaps {
  public:
   /// A map that copies boxes of `box_rows` rows to or from a SwizzledTile.
   template <typename T>
-  CUtensorMap describe(const Matrix<T>& matrix, int box_rows) {
+  CUtensorMap describe(const Matrix<T>& matrix, int box_rows, Fetch fetch = Fetch::two_lines) {
     static_assert(sizeof(T) <= 2, "a swizzled tile holds 8-bit or 16-bit elements");
-    if (tma_can_address(matrix)) return encode(matrix.data, Footprint(matrix), box_rows);
+    if (tma_can_address(matrix)) return encode(matrix.data, Footprint(matrix), box_rows, fetch);
     status_ = Status::refused(
         "TMA needs separate rows that start on 16-byte boundaries: an aligned pointer, and a row "
         "stride that is a multiple of 16 bytes (chapters 15 and 16 take any)");
@@ -34,7 +37,7 @@ class TensorMaps {
   [[nodiscard]] Status status() const { return status_; }
 
  private:
-  CUtensorMap encode(const void* data, const Footprint& matrix, int box_rows);
+  CUtensorMap encode(const void* data, const Footprint& matrix, int box_rows, Fetch fetch);
 
   Status status_;
 };
