@@ -7,12 +7,12 @@
 #include <chrono>
 #include <set>
 
+#include "common/harness/cli/choose_variant.hpp"
+#include "common/harness/cli/options.hpp"
 #include "common/harness/errors.hpp"
-#include "common/harness/gemm_job.hpp"
-#include "common/harness/measure.hpp"
-#include "common/harness/options.hpp"
-#include "common/harness/probes.hpp"
-#include "common/harness/tuning.hpp"
+#include "common/harness/gpu/bandwidth_kernels.hpp"
+#include "common/harness/time/versus_baseline.hpp"
+#include "common/jobs/gemm/job.hpp"
 
 namespace ladder {
 namespace {

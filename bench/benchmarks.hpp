@@ -2,7 +2,7 @@
 /// A Google Benchmark for each chapter, element type and shape, timed by the harness's own timer.
 #pragma once
 
-#include "common/harness/gpu.hpp"
+#include "common/harness/gpu/gpu.hpp"
 
 namespace ladder {
 

@@ -9,8 +9,8 @@
 
 #include "benchmarks.hpp"
 #include "commit.hpp"
-#include "common/harness/cublas.hpp"
 #include "common/harness/errors.hpp"
+#include "common/jobs/gemm/cublas.hpp"
 
 namespace ladder {
 namespace {

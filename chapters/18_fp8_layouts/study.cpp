@@ -3,8 +3,8 @@
 
 #include <fmt/core.h>
 
-#include "common/harness/gemm_form.hpp"
-#include "common/harness/problem.hpp"
+#include "common/harness/check/testbed.hpp"
+#include "common/jobs/gemm/binding.hpp"
 #include "kernel.hpp"
 
 namespace ladder::fp8_layouts {

@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "common/harness/errors.hpp"
-#include "common/harness/measure.hpp"
-#include "common/harness/norm_form.hpp"
+#include "common/harness/time/versus_baseline.hpp"
+#include "common/jobs/norm/binding.hpp"
 
 namespace ladder::fused_rmsnorm {
 namespace {

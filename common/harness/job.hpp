@@ -11,9 +11,9 @@
 #include <vector>
 
 #include "common/core/gemm.hpp"
-#include "common/harness/compare.hpp"
-#include "common/harness/operand.hpp"
-#include "common/harness/shape.hpp"
+#include "common/harness/check/compare_elements.hpp"
+#include "common/harness/data/operand.hpp"
+#include "common/harness/data/shape.hpp"
 #include "common/tune/variant.hpp"
 
 namespace ladder {

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "common/harness/chapter.hpp"
-#include "common/harness/gemm_form.hpp"
-#include "common/harness/norm_form.hpp"
+#include "common/jobs/gemm/binding.hpp"
+#include "common/jobs/norm/binding.hpp"
 
 namespace ladder {
 

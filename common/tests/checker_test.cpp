@@ -4,7 +4,7 @@
 #include <bit>
 #include <cmath>
 
-#include "common/harness/sweep.hpp"
+#include "common/harness/check/case_runner.hpp"
 #include "helpers.hpp"
 
 namespace ladder {

@@ -1,6 +1,6 @@
 #include <climits>
 
-#include "common/harness/options.hpp"
+#include "common/harness/cli/options.hpp"
 #include "helpers.hpp"
 
 namespace ladder {

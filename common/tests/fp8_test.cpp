@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "common/harness/problem.hpp"
+#include "common/harness/check/testbed.hpp"
 #include "helpers.hpp"
 
 namespace ladder {

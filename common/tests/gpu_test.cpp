@@ -1,10 +1,10 @@
 /// @file
 /// The parts of the harness that only a GPU can test: the timer, and the sweep's stream cases.
 
-#include "common/harness/cublas.hpp"
-#include "common/harness/measure.hpp"
-#include "common/harness/sweep.hpp"
-#include "common/harness/tuning.hpp"
+#include "common/harness/check/case_runner.hpp"
+#include "common/harness/cli/choose_variant.hpp"
+#include "common/harness/time/versus_baseline.hpp"
+#include "common/jobs/gemm/cublas.hpp"
 #include "helpers.hpp"
 
 namespace ladder {

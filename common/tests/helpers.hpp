@@ -8,7 +8,7 @@
 #include <string>
 
 #include "common/harness/errors.hpp"
-#include "common/harness/gemm_form.hpp"
+#include "common/jobs/gemm/binding.hpp"
 
 namespace ladder {
 

@@ -1,4 +1,4 @@
-#include "common/harness/report.hpp"
+#include "common/harness/cli/report.hpp"
 
 #include <nlohmann/json.hpp>
 

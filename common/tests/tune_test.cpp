@@ -5,7 +5,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "common/harness/tuning.hpp"
+#include "common/harness/cli/choose_variant.hpp"
 #include "common/tune/memo.hpp"
 #include "helpers.hpp"
 

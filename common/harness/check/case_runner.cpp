@@ -1,0 +1,241 @@
+#include "common/harness/check/case_runner.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <random>
+#include <ranges>
+#include <set>
+
+#include "common/harness/errors.hpp"
+#include "common/harness/gpu/bandwidth_kernels.hpp"
+#include "common/harness/gpu/gpu.hpp"
+#include "common/harness/gpu/stream.hpp"
+
+namespace ladder {
+namespace {
+
+using enum Case::Exercise;
+using Outcome = Verdict::Outcome;
+
+/// Repeated runs stop at this many rounds or, for a slow kernel, after this long.
+constexpr int max_rounds = 1000;
+constexpr int small_rounds = 3;
+constexpr std::chrono::seconds rounds_limit(1);
+
+/// How many variants a case tries in the small sweep or on the host. Each shape and each seed
+/// gets a different few.
+constexpr std::size_t small_variants = 2;
+constexpr std::size_t host_variants = 5;
+
+std::string why_skipped(const Sweep& sweep, const Case& test) {
+  constexpr double small_bytes = 16 << 20;
+  const Job& job = *sweep.form.job;
+  const double bytes = Problem::bytes_needed(job, test);
+  if (sweep.small && bytes > small_bytes) return "too large for --small";
+  if (sweep.place == Place::gpu) return bytes > free_bytes() ? "too large for this GPU" : "";
+  constexpr std::array need_a_gpu{two_streams, graph, no_launch, after_writer, baseline};
+  return std::ranges::count(need_a_gpu, test.exercise) > 0 ? "needs a GPU" : "";
+}
+
+bool rows_aligned(const Call& call) {
+  const auto aligned = [](const View& view) {
+    const auto address = reinterpret_cast<std::uintptr_t>(view.data);
+    return address % vector_bytes == 0 && view.stride * size_of(view.type) % vector_bytes == 0;
+  };
+  // Scales are no concern of TMA's.
+  return std::ranges::all_of(call.inputs | std::views::take(2), aligned) &&
+         aligned(call.outputs[0]);
+}
+
+Verdict check_variants(Problem& problem, const Sweep& sweep) {
+  std::vector<Kernel> variants = sweep.form.variants(problem.call());
+  const bool on_host = sweep.place == Place::host;
+  const std::size_t few = on_host ? host_variants : small_variants;
+  if ((sweep.small || on_host) && variants.size() > few) {
+    std::seed_seq seeds(problem.shape().begin(), problem.shape().end());
+    std::ranges::shuffle(variants, std::mt19937(std::mt19937(seeds)() + sweep.seed));
+    variants.resize(few);
+  }
+  const Context context{.pdl = sweep.pdl};
+  for (const Kernel& variant : variants) {
+    if (!variant.ruled_out.empty()) continue;
+    const Verdict verdict = problem.check(variant, context);
+    if (!verdict.passed()) {
+      return Verdict::failure(fmt::format("variant {}: {}", variant.name, verdict.detail));
+    }
+  }
+  return {};
+}
+
+/// Runs each problem again and again on a stream of its own, all at once. The last result of each
+/// is judged, and a checksum taken on the GPU after every run must match it.
+Verdict check_rounds(const std::vector<Problem*>& problems, const Kernel& kernel,
+                     const Sweep& sweep) {
+  std::vector<Owned<cudaStream_t>> streams;
+  std::vector<Allocation> checksums;
+  for (std::size_t i = 0; i < problems.size(); ++i) {
+    streams.push_back(make_stream());
+    checksums.emplace_back(Place::gpu, max_rounds * sizeof(std::uint64_t)).fill(0);
+  }
+  synchronize(Place::gpu);
+
+  const auto deadline = std::chrono::steady_clock::now() + rounds_limit;
+  int rounds = 0;
+  for (; rounds < (sweep.small ? small_rounds : max_rounds); ++rounds) {
+    constexpr int batch = 20;
+    if (rounds > 0 && rounds % batch == 0) {
+      synchronize(Place::gpu);
+      if (std::chrono::steady_clock::now() > deadline) break;
+    }
+    for (std::size_t i = 0; i < problems.size(); ++i) problems[i]->poison_outputs(streams[i].get());
+    for (std::size_t i = 0; i < problems.size(); ++i) {
+      require(kernel.launch(problems[i]->call(), {streams[i].get(), sweep.pdl}), "launching");
+    }
+    for (std::size_t i = 0; i < problems.size(); ++i) {
+      for (const Operand& output : problems[i]->outputs()) {
+        output.add_checksum(checksums[i].data<std::uint64_t>() + rounds, streams[i].get());
+      }
+    }
+  }
+
+  Verdict verdict;
+  for (std::size_t i = 0; i < problems.size(); ++i) {
+    verdict = problems[i]->judge({});
+    if (!verdict.passed()) return verdict;
+    const std::vector<std::uint64_t> sums = checksums[i].download<std::uint64_t>();
+    const auto same = std::count(sums.begin(), sums.begin() + rounds, sums[rounds - 1]);
+    if (same != rounds) {
+      return Verdict::failure(
+          fmt::format("{} of {} runs on the same inputs gave other bits than the last: a race",
+                      rounds - same, rounds));
+    }
+  }
+  verdict.detail = fmt::format("{} rounds", rounds);
+  return verdict;
+}
+
+/// On the emulator, each run has its threads in another order.
+Verdict check_orders(Problem& problem, const Kernel& kernel, const Context& context) {
+  std::set<std::uint64_t> checksums;
+  Verdict verdict;
+  for (int round = 0; round < small_rounds && verdict.passed(); ++round) {
+    verdict = problem.check(kernel, context);
+    std::uint64_t sum = 0;
+    for (const Operand& output : problem.outputs()) sum += output.checksum();
+    checksums.insert(sum);
+  }
+  if (!verdict.passed() || checksums.size() == 1) return verdict;
+  return Verdict::failure("runs on the same inputs gave different bits: a race");
+}
+
+Verdict check_graph(Problem& problem, const Kernel& kernel, const Case& test, const Sweep& sweep) {
+  const auto stream = make_stream();
+  Status status;
+  const Graph recording(stream.get(),
+                        [&] { status = kernel.launch(problem.call(), {stream.get(), sweep.pdl}); });
+  synchronize(Place::gpu);
+  if (!problem.outputs_untouched()) {
+    return Verdict::failure("the kernel ran during capture: it ignores the caller's stream");
+  }
+  if (test.exercise == no_launch && recording.node_count() > 0) {
+    return Verdict::failure("it launched something for an empty output");
+  }
+  problem.refill(test.other_fills, sweep.seed + 1);
+  recording.replay(stream.get());
+  return problem.judge(status);
+}
+
+/// Each input in turn is poison until a kernel ahead in the stream restores it, late.
+Verdict check_after_writer(Problem& problem, const Kernel& kernel) {
+  const auto stream = make_stream();
+  Verdict verdict = problem.check(kernel);  // Loading the kernel must not delay the real test.
+  for (const Operand& input : problem.inputs()) {
+    if (!verdict.passed()) break;
+    const Allocation saved(Place::gpu, input.memory().size());
+    replicate(input.memory(), saved);
+    input.poison();
+    problem.poison_outputs();
+    synchronize(Place::gpu);
+    copy_late(saved, input.memory(), stream.get());
+    verdict = problem.judge(kernel.launch(problem.call(), {stream.get(), true}));
+  }
+  return verdict;
+}
+
+Verdict check_overlap(Problem& problem, const Kernel& kernel) {
+  Call call = problem.call();
+  call.outputs[0].data = static_cast<std::byte*>(call.inputs[0].data) + allocation_alignment;
+  const Status status = kernel.launch(call, {});
+  if (status.ok()) return Verdict::failure("it accepted an output that overlaps an input");
+  const Verdict verdict = problem.judge(status);
+  return verdict.outcome == Outcome::refused ? Verdict{} : verdict;
+}
+
+Verdict check_in_place(Problem& problem, const Kernel& kernel, const Sweep& sweep) {
+  problem.poison_outputs();
+  Call call = problem.call();
+  for (std::size_t i = 0; i < std::min(call.inputs.size(), call.outputs.size()); ++i) {
+    View& input = call.inputs[i];
+    const View& output = call.outputs[i];
+    if (input.type != output.type || input.rows != output.rows || input.cols != output.cols)
+      continue;
+    copy_view(sweep.place, input, output);
+    input = output;
+  }
+  return problem.judge(kernel.launch(call, {.pdl = sweep.pdl}));
+}
+
+Verdict exercise(Problem& problem, const Case& test, const Sweep& sweep) {
+  const Kernel kernel{"", sweep.form.launch};
+  const Context context{.pdl = sweep.pdl};
+  switch (test.exercise) {
+    case once:
+      return problem.check(kernel, context);
+    case every_variant: {
+      Verdict verdict = problem.check(kernel, context);
+      if (!verdict.passed() || !sweep.form.variants) return verdict;
+      Verdict variants = check_variants(problem, sweep);
+      return variants.passed() ? verdict : variants;
+    }
+    case repeatedly:
+      if (sweep.place == Place::host) return check_orders(problem, kernel, context);
+      return check_rounds({&problem}, kernel, sweep);
+    case two_streams: {
+      Problem other(problem.job(), test, sweep.chapter.tiling, sweep.place, sweep.seed);
+      other.refill(test.other_fills, sweep.seed + 1);
+      return check_rounds({&problem, &other}, kernel, sweep);
+    }
+    case graph:
+    case no_launch:
+      return check_graph(problem, kernel, test, sweep);
+    case after_writer:
+      return check_after_writer(problem, kernel);
+    case overlapping:
+      return check_overlap(problem, kernel);
+    case in_place:
+      return check_in_place(problem, kernel, sweep);
+    case baseline:
+      return problem.check(problem.job().baseline());
+  }
+  return Verdict::failure("unknown exercise");
+}
+
+}  // namespace
+
+Verdict Sweep::run(const Case& test) const {
+  if (std::string reason = why_skipped(*this, test); !reason.empty()) {
+    return {Outcome::skipped, std::move(reason)};
+  }
+  Problem problem(*form.job, test, chapter.tiling, place, seed);
+  Verdict verdict = exercise(problem, test, *this);
+  if (verdict.outcome == Outcome::refused &&
+      (!chapter.needs_aligned_rows || rows_aligned(problem.call()))) {
+    return Verdict::failure("it refused a call that it must take: " + verdict.detail);
+  }
+  return verdict;
+}
+
+}  // namespace ladder

@@ -1,0 +1,103 @@
+#include "common/harness/cli/choose_variant.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "common/harness/errors.hpp"
+
+namespace ladder {
+namespace {
+
+void warn(const std::string& message) { fmt::print(stderr, "warning: {}\n", message); }
+
+void print_ranking(const std::vector<tune::Standing>& ranking, const std::vector<Kernel>& kernels,
+                   const Problem& problem) {
+  std::size_t width = 0;
+  for (const Kernel& kernel : kernels) width = std::max(width, kernel.name.size());
+  fmt::print(stderr, "Ranking at {} (~ marks a rough time):\n", to_string(problem.shape()));
+  for (const tune::Standing& standing : ranking) {
+    const Kernel& kernel = kernels[standing.index];
+    if (standing.rejected.empty()) {
+      fmt::print(stderr, "  {:<{}} {}{:>9.2f} us {:>6.1f} TFLOP/s  {}\n", kernel.name, width,
+                 standing.finalist ? ' ' : '~', standing.time_us,
+                 problem.job().flops(problem.shape()) / standing.time_us / 1e6, kernel.note);
+    } else {
+      fmt::print(stderr, "  {:<{}}  {}\n", kernel.name, width, standing.rejected);
+    }
+  }
+}
+
+}  // namespace
+
+tune::Key tuning_key(const std::string& gpu_name, const Chapter& chapter, const Problem& problem) {
+  std::string layout;
+  for (const auto* operands : {&problem.inputs(), &problem.outputs()}) {
+    for (const Operand& operand : *operands) {
+      layout += fmt::format("{}{}: stride {}, offset {}", layout.empty() ? "" : "; ",
+                            operand.name(), operand.view().stride,
+                            reinterpret_cast<std::uintptr_t>(operand.view().data) % vector_bytes);
+    }
+  }
+  return {.gpu = gpu_name,
+          .kernel = std::string(chapter.folder.name),
+          .version = std::string(chapter.folder.source_hash),
+          .type = std::string(name_of(problem.job().type())),
+          .shape = chapter.tuning_bucket(problem.shape()),
+          .layout = layout};
+}
+
+std::vector<tune::Standing> rank_kernels(const std::vector<Kernel>& candidates,
+                                         const std::function<Verdict(const Kernel&)>& judge,
+                                         const Timer& timer, const Protocol& final_protocol,
+                                         std::uint64_t seed) {
+  const auto reject = [&](std::size_t index) -> std::string {
+    const Kernel& candidate = candidates[index];
+    if (!candidate.ruled_out.empty()) return "ruled out: " + candidate.ruled_out;
+    const Verdict verdict = judge(candidate);
+    return verdict.passed() ? ""
+                            : "rejected: " + verdict.detail.substr(0, verdict.detail.find('\n'));
+  };
+  const auto time = [&](const std::vector<std::size_t>& indices, bool final) {
+    std::vector<Contender> contenders;
+    contenders.reserve(indices.size());
+    for (const std::size_t index : indices) contenders.push_back({candidates[index]});
+    std::vector<double> times(indices.size());
+    std::ranges::transform(timer.time(contenders, final ? final_protocol : screening, seed),
+                           times.begin(), median);
+    return times;
+  };
+  return tune::search(candidates.size(), reject, time);
+}
+
+Kernel tuned_kernel(const Gpu& gpu, const Chapter& chapter, const Form& form, Problem& problem,
+                    const Timer* timer, bool search_again, std::uint64_t seed) {
+  Kernel untuned = form.untuned(problem.call(), chapter.folder.name);
+  if (!form.variants || problem.job().flops(problem.shape()) == 0) return untuned;
+  const std::vector<Kernel> candidates = form.variants(problem.call());
+  if (candidates.empty()) return untuned;
+
+  const tune::Cache cache(tune::Cache::default_directory(), warn);
+  const tune::Key key = tuning_key(gpu.name, chapter, problem);
+  if (const auto cached = search_again ? std::nullopt : cache.find(key)) {
+    const auto found = std::ranges::find(candidates, *cached, &Kernel::name);
+    if (found != candidates.end() && found->ruled_out.empty()) {
+      fmt::print(stderr, "Using the winner stored in {}; --tune searches again.\n",
+                 cache.file().string());
+      return *found;
+    }
+    warn(fmt::format("the stored winner '{}' cannot run this call; ignoring it", *cached));
+  }
+  if (timer == nullptr || !(search_again || chapter.tunes_on_first_use)) return untuned;
+
+  fmt::print(stderr, "Searching {} candidates...\n", candidates.size());
+  const auto judge = [&](const Kernel& kernel) { return problem.check(kernel); };
+  const auto ranking = rank_kernels(candidates, judge, *timer, rested, seed);
+  print_ranking(ranking, candidates, problem);
+  if (!ranking.front().rejected.empty()) return untuned;
+  const Kernel& winner = candidates[ranking.front().index];
+  cache.store(key, winner.name, ranking.front().time_us);
+  return winner;
+}
+
+}  // namespace ladder

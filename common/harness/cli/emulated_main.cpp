@@ -1,0 +1,98 @@
+/// @file
+/// The `main` of every chapter's twin, NAME.cpu, whose kernels run on the emulator.
+
+#include <fmt/core.h>
+
+#include "common/emulator/emulator.hpp"
+#include "common/harness/check/emulation_budget.hpp"
+#include "common/harness/cli/run_sweep.hpp"
+
+namespace ladder {
+namespace {
+
+Footprint footprint_of(const View& view) {
+  Footprint matrix(view.as<std::byte>());
+  matrix.element_bytes = size_of(view.type);
+  return matrix;
+}
+
+/// The same launcher, whose kernels may touch the call's operands and nothing else.
+decltype(Kernel::launch) confined(const Job& job, decltype(Kernel::launch) launch) {
+  return [&job, launch = std::move(launch)](const Call& call, const Context& context) {
+    std::vector<emulator::Region> regions;
+    const auto add = [&](const auto& specs, const std::vector<View>& views, bool writable) {
+      for (std::size_t i = 0; i < views.size(); ++i) {
+        regions.push_back({specs[i].name, footprint_of(views[i]), writable});
+      }
+    };
+    add(job.outputs(job.default_shape()), call.outputs, true);
+    add(job.inputs(job.default_shape()), call.inputs, false);
+    if (const int bytes = static_cast<int>(call.workspace.size()); bytes > 0) {
+      const Matrix<std::byte> workspace{call.workspace.data(), 1, bytes, bytes};
+      regions.push_back({"the workspace", Footprint(workspace), true});
+    }
+    emulator::confine_to(std::move(regions));
+    try {
+      return launch(call, context);
+    } catch (const emulator::Fault& fault) {
+      throw Error(Exit::wrong, fault.what());
+    }
+  };
+}
+
+Chapter confined(Chapter chapter) {
+  for (Form& form : chapter.forms) {
+    form.launch = confined(*form.job, form.launch);
+    if (!form.variants) continue;
+    form.variants = [job = form.job, variants = form.variants](const Call& call) {
+      std::vector<Kernel> kernels = variants(call);
+      for (Kernel& kernel : kernels) kernel.launch = confined(*job, kernel.launch);
+      return kernels;
+    };
+  }
+  return chapter;
+}
+
+void require_quick(const Job& job, const Tiling& tiling, const Shape& shape) {
+  if (emulation_cost(job, tiling, shape) <= emulation_limit::any_shape) return;
+  throw Error(Exit::refused,
+              fmt::format("{} could take the emulator minutes; try --shape {}", to_string(shape),
+                          to_string(shrunk_to(emulation_limit::sweep, job, tiling, shape))));
+}
+
+/// Ten times what the slowest kernels need.
+void allow_time_for(double cost) { emulator::allow_seconds(10 + cost / 1e7); }
+
+Exit run_chapter(const Chapter& chapter, int argc, char** argv) {
+  std::optional<Options> options = parse_options(chapter, argc, argv, true);
+  if (!options) return Exit::right;
+  const Gpu machine{.name = "CPU emulator", .architecture = emulator::architecture};
+  emulator::seed(options->seed);
+  if (options->shapes.empty()) {
+    allow_time_for(emulation_limit::sweep);
+    return run_sweep(chapter, *options, machine, Place::host);
+  }
+
+  const Form& form = *options->form;
+  for (const Shape& shape : options->shapes) require_quick(*form.job, chapter.tiling, shape);
+  Report report(chapter, *options, machine, options->shapes.size());
+  for (const Shape& shape : options->shapes) {
+    allow_time_for(emulation_cost(*form.job, chapter.tiling, shape));
+    Problem problem(*form.job, {"", shape}, chapter.tiling, Place::host, options->seed);
+    const Kernel kernel = options->variant.empty()
+                              ? form.untuned(problem.call(), chapter.folder.name)
+                              : named_variant(form, problem.call(), options->variant);
+    report.add({shape, kernel.name, problem.check(kernel, {.pdl = options->pdl})});
+  }
+  return report.finish();
+}
+
+}  // namespace
+}  // namespace ladder
+
+int main(int argc, char** argv) {
+  const ladder::Chapter& chapter = ladder::chapters().front();
+  return ladder::run_program(chapter.folder.name, [&] {
+    return ladder::run_chapter(ladder::confined(chapter), argc, argv);
+  });
+}

@@ -1,0 +1,74 @@
+/// @file
+/// The `main` of every chapter's program.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "common/harness/check/emulation_budget.hpp"
+#include "common/harness/cli/choose_variant.hpp"
+#include "common/harness/cli/run_sweep.hpp"
+
+namespace ladder {
+namespace {
+
+Result run_shape(const Chapter& chapter, const Options& options, const Gpu& gpu,
+                 const Shape& shape) {
+  const Form& form = *options.form;
+  Problem problem(*form.job, {"", shape}, chapter.tiling, Place::gpu, options.seed);
+  const auto choose = [&](const Timer* timer) {
+    return options.variant.empty()
+               ? tuned_kernel(gpu, chapter, form, problem, timer, options.tune, options.seed)
+               : named_variant(form, problem.call(), options.variant);
+  };
+  if (options.check || options.once) {
+    const Kernel kernel = choose(nullptr);
+    return {shape, kernel.name, problem.check(kernel, {.pdl = options.pdl})};
+  }
+  const Timer timer(problem);
+  return measure(gpu, problem, timer, {choose(&timer), options.pdl},
+                 options.sustained ? sustained : rested, options.seed);
+}
+
+Exit run_shapes(const Chapter& chapter, const Options& options, const Gpu& gpu) {
+  const Job& job = *options.form->job;
+  const double free = free_bytes();
+  for (const Shape& shape : options.shapes) {
+    const double timing = options.check || options.once ? 0 : Timer::bytes_needed(job, shape);
+    require_memory(to_string(shape), Problem::bytes_needed(job, {"", shape}) + timing, free);
+  }
+  Report report(chapter, options, gpu, options.shapes.size());
+  for (const Shape& shape : options.shapes) report.add(run_shape(chapter, options, gpu, shape));
+  if (options.study && chapter.study) {
+    fmt::print("\n");
+    for (const auto& [what, value] : chapter.study()) fmt::print("{:>10.3g}  {}\n", value, what);
+  }
+  return report.finish();
+}
+
+Exit run_chapter(const Chapter& chapter, int argc, char** argv) {
+  const std::optional<Options> options = parse_options(chapter, argc, argv);
+  if (!options) return Exit::right;
+  if (options->cpu) switch_to_emulator(argv);
+  const bool can_emulate = !options->needs_gpu && !emulated_program().empty();
+  if (const std::string reason = why_no_gpu(); !reason.empty() && can_emulate) {
+    fmt::print(stderr, "{}: {}.\nUsing the CPU emulator, which checks results and times nothing.\n",
+               chapter.folder.name, reason);
+    switch_to_emulator(argv);
+  }
+  const Gpu gpu = open_gpu(options->device);
+  if (const std::string lack = gpu.lacks(chapter.folder); !lack.empty()) {
+    throw Error(Exit::unsupported, lack + (can_emulate ? ". --cpu runs it on the emulator" : ""));
+  }
+  return options->shapes.empty() ? run_sweep(chapter, *options, gpu, Place::gpu)
+                                 : run_shapes(chapter, *options, gpu);
+}
+
+}  // namespace
+}  // namespace ladder
+
+int main(int argc, char** argv) {
+  const ladder::Chapter& chapter = ladder::chapters().front();
+  return ladder::run_program(chapter.folder.name,
+                             [&] { return ladder::run_chapter(chapter, argc, argv); });
+}

@@ -1,0 +1,75 @@
+#include "common/harness/cli/run_sweep.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "common/harness/check/case_runner.hpp"
+#include "common/harness/check/emulation_budget.hpp"
+
+namespace ladder {
+namespace {
+
+/// Chooses the cases that there is time for. The small sweep takes a sample: the first of each
+/// name, and then every fifth. The emulator also takes all those that cost it little.
+class CaseChooser {
+ public:
+  explicit CaseChooser(const Sweep& sweep) : sweep_(sweep) {}
+
+  Verdict run(Case& test) {
+    constexpr int one_in = 5;
+    const Job& job = *sweep_.form.job;
+    const Tiling& tiling = sweep_.chapter.tiling;
+    const bool emulated = sweep_.place == Place::host;
+    if ((emulated || sweep_.small) && test.exercise == Case::Exercise::repeatedly) {
+      // Its size is not its point.
+      test.shape = shrunk_to(emulation_limit::by_default, job, tiling, test.shape);
+    }
+    const double cost = emulation_cost(job, tiling, test.shape);
+    if (emulated && std::max(cost, Problem::bytes_needed(job, test)) > emulation_limit::sweep) {
+      return {Verdict::Outcome::skipped, "too large for the emulator"};
+    }
+    const bool cheap = emulated && cost <= emulation_limit::small_sweep;
+    if (sweep_.small && !cheap && seen_[test.name]++ % one_in != 0) {
+      return {Verdict::Outcome::skipped, "not in --small's sample"};
+    }
+    return sweep_.run(test);
+  }
+
+ private:
+  const Sweep& sweep_;
+  std::map<std::string, int> seen_;
+};
+
+}  // namespace
+
+Exit run_sweep(const Chapter& chapter, const Options& options, const Gpu& gpu, Place place) {
+  const Sweep sweep{chapter, *options.form, place, options.seed, options.pdl, options.small};
+  CaseChooser chooser(sweep);
+  std::vector<Case> cases = options.form->job->sweep(chapter.tiling, options.seed);
+  Report report(chapter, options, gpu, cases.size());
+  for (Case& test : cases) {
+    try {
+      const Verdict verdict = chooser.run(test);
+      report.add({test.shape, std::string(chapter.folder.name), verdict, test.name});
+    } catch (const Error& error) {
+      throw Error(error.exit(),
+                  fmt::format("{} ({}): {}", to_string(test.shape), test.name, error.what()));
+    }
+  }
+  return report.finish();
+}
+
+Kernel named_variant(const Form& form, const Call& call, const std::string& text) {
+  std::string names;
+  for (const Kernel& variant : form.variants(call)) {
+    names += "\n  " + variant.name;
+    if (variant.name.find(text) == std::string::npos) continue;
+    if (variant.ruled_out.empty()) return variant;
+    names += " (ruled out: " + variant.ruled_out + ")";
+  }
+  throw Error(Exit::refused,
+              fmt::format("no variant that can run this call contains '{}':{}", text, names));
+}
+
+}  // namespace ladder

@@ -1,0 +1,99 @@
+#include "common/harness/gpu/gpu.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "common/core/device.hpp"
+#include "common/harness/errors.hpp"
+
+namespace ladder {
+namespace {
+
+constexpr double gib = 1 << 30;
+
+int fp32_flops_per_clock(int architecture) { return architecture <= 80 ? 128 : 256; }
+
+/// For one SM. GeForce cards reach half of this with fp32 sums.
+int tensor_flops_per_clock(int architecture) {
+  if (architecture == 80 || architecture == 87) return 2048;
+  if (architecture == hopper) return 4096;
+  return architecture < 100 || architecture / 10 == 12 ? 1024 : 8192;
+}
+
+}  // namespace
+
+std::string why_no_gpu() {
+  int count = 0;
+  const cudaError_t error = cudaGetDeviceCount(&count);
+  if (error == cudaSuccess) return "";
+  int driver = 0;
+  cudaDriverGetVersion(&driver);
+  if (driver == 0) {
+    return "no NVIDIA driver was found. On a machine with an NVIDIA GPU, install its driver and "
+           "check that nvidia-smi runs; in a container, start it with --gpus all";
+  }
+  if (error == cudaErrorInsufficientDriver) {
+    return fmt::format(
+        "the NVIDIA driver supports CUDA {}.{}, and this program was built with CUDA {}.{}. Update "
+        "the driver, or build with a toolkit that it supports (12.9 or later)",
+        driver / 1000, driver / 10 % 100, CUDART_VERSION / 1000, CUDART_VERSION / 10 % 100);
+  }
+  return fmt::format("no usable GPU ({}). Check nvidia-smi and CUDA_VISIBLE_DEVICES",
+                     cudaGetErrorString(error));
+}
+
+std::string Gpu::lacks(const Folder& chapter) const {
+  if (chapter.needs == hopper ? architecture == hopper : architecture >= chapter.needs) return "";
+  return fmt::format("needs {}; {} is sm_{}",
+                     chapter.needs == hopper ? "a Hopper GPU (sm_90a: H100, H200)"
+                                             : fmt::format("sm_{} or later", chapter.needs),
+                     name, architecture);
+}
+
+Gpu open_gpu(int index) {
+  if (const std::string reason = why_no_gpu(); !reason.empty())
+    throw Error(Exit::unsupported, reason);
+  int count = 0;
+  require(cudaGetDeviceCount(&count), "counting the GPUs");
+  if (index >= count) {
+    throw Error(Exit::refused, fmt::format("there is no device {}: this machine has {}, numbered "
+                                           "from 0",
+                                           index, count));
+  }
+  require(cudaSetDevice(index), "opening the GPU");
+  cudaDeviceProp properties{};
+  require(cudaGetDeviceProperties(&properties, index), "reading the GPU's properties");
+  const auto hertz = [index](cudaDeviceAttr clock) {
+    int kilohertz = 0;
+    require(cudaDeviceGetAttribute(&kilohertz, clock, index), "reading the GPU's clocks");
+    return 1e3 * kilohertz;
+  };
+  const Device& device = current_device();
+  const double sm_clocks = device.sm_count * hertz(cudaDevAttrClockRate);
+  constexpr int transfers_per_clock = 2;
+  return {.name = properties.name,
+          .architecture = device.architecture,
+          .fp32_flops = sm_clocks * fp32_flops_per_clock(device.architecture),
+          .tensor_flops = sm_clocks * tensor_flops_per_clock(device.architecture),
+          .bandwidth = transfers_per_clock * hertz(cudaDevAttrMemoryClockRate) *
+                       properties.memoryBusWidth / 8};
+}
+
+double free_bytes() {
+  constexpr double margin = gib / 4;
+  std::size_t free = 0;
+  std::size_t total = 0;
+  require(cudaMemGetInfo(&free, &total), "reading the GPU's free memory");
+  return std::max(0.0, static_cast<double>(free) - margin);
+}
+
+void require_memory(const std::string& what, double needed, double free) {
+  if (needed <= free) return;
+  throw Error(Exit::refused,
+              fmt::format("{} needs {:.2f} GiB of GPU memory, reference included, and {:.2f} GiB "
+                          "is free",
+                          what, needed / gib, free / gib));
+}
+
+}  // namespace ladder

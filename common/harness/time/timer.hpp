@@ -1,0 +1,64 @@
+/// @file
+/// The one timer, for chapters, baselines, the autotuner and the benchmark. docs/method.md says
+/// why it works as it does.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <vector>
+
+#include "common/harness/check/testbed.hpp"
+#include "common/harness/gpu/stream.hpp"
+#include "common/harness/time/statistics.hpp"
+
+namespace ladder {
+
+struct Protocol {
+  int rounds;
+  std::chrono::milliseconds rest;  ///< Before each sample.
+  std::chrono::milliseconds heat;  ///< Of continuous load before the first round.
+  double sample_us;                ///< Calls are repeated until a sample lasts about this long.
+};
+
+constexpr Protocol rested{11, std::chrono::milliseconds(10), {}, 1000};
+constexpr Protocol sustained{100, {}, std::chrono::milliseconds(300), 1000};
+/// For picking finalists among many candidates. Never for a published figure.
+constexpr Protocol screening{3, std::chrono::milliseconds(1), {}, 250};
+
+struct Contender {
+  Kernel kernel;
+  bool pdl = false;
+};
+
+class Timer {
+ public:
+  /// Copies the problem's operands until the copies total about four times L2.
+  explicit Timer(const Problem& problem);
+
+  /// The GPU memory that the constructor would allocate.
+  static double bytes_needed(const Job& job, const Shape& shape);
+
+  /// Each contender's time for one call, in each round.
+  [[nodiscard]] std::vector<Samples> time(const std::vector<Contender>& contenders,
+                                          const Protocol& protocol, std::uint64_t seed) const;
+
+  /// Runs it once on each copy of the operands, untimed.
+  void run_on_every_copy(const Contender& contender) const {
+    enqueue(contender, static_cast<int>(sets_.size()));
+  }
+
+ private:
+  double elapsed_us(const std::function<void()>& enqueue) const;
+  void enqueue(const Contender& contender, int calls) const;
+  [[nodiscard]] double estimate_us(const Contender& contender) const;
+  void rest(std::chrono::milliseconds duration) const;
+
+  std::vector<Allocation> copies_;
+  std::vector<Call> sets_;
+  Allocation ballast_;
+  Owned<cudaStream_t> stream_ = make_stream();
+  Owned<cudaEvent_t> start_ = make_event();
+  Owned<cudaEvent_t> stop_ = make_event();
+};
+
+}  // namespace ladder

@@ -1,0 +1,70 @@
+#include "common/jobs/fp8/job.hpp"
+#include "common/jobs/gemm/job.hpp"
+
+namespace ladder {
+namespace {
+
+using namespace fills;
+
+/// Gives a plain GEMM's case two scale inputs, which lie as their operands do. Their values keep an
+/// exact case exact, and a case of ones a case of ones.
+void add_scales(std::vector<Fill>& values) {
+  if (values.empty()) return;
+  const Fill scales = values[1].kind == Fill::Kind::constant ? ones : values[1];
+  values.insert(values.end(), 2, scales);
+}
+
+void add_scales(std::vector<Layout>& layouts) {
+  if (layouts.empty()) return;
+  constexpr std::int64_t largest_gap = 64;  // Scales have no need of the cases' giant strides.
+  std::vector<Layout> scales(layouts.begin(), layouts.begin() + 2);
+  for (Layout& layout : scales) layout.gap = lesser(layout.gap, largest_gap);
+  // Padding counts elements, and those of A and B are now single bytes.
+  for (std::size_t i = 0; i < 2; ++i) layouts[i].gap *= layouts[i].align_rows ? 2 : 1;
+  layouts.insert(layouts.begin() + 2, scales.begin(), scales.end());
+}
+
+}  // namespace
+
+std::vector<Case> fp8_cases(const Tiling& tiling, std::uint64_t seed, bool column_major,
+                            bool rounds_inputs) {
+  std::vector<Case> cases = gemm_cases(ElementType::bf16, tiling, seed);
+  for (Case& test : cases) {
+    add_scales(test.fills);
+    add_scales(test.other_fills);
+    add_scales(test.layouts);
+    // A packed K is padded to 16 bytes, so that these cases run and are not refused.
+    if (test.layouts.empty() && !column_major && !test.name.starts_with("packed")) {
+      test.layouts.assign(2, {.align_rows = true});
+    }
+  }
+  const Fill codes{Fill::Kind::codes};
+  const std::vector<Layout> aligned(2, {.align_rows = true});
+  // Halving an e4m3fnuz code loses the last bit of the smallest ones.
+  const std::optional<Tolerance> lost =
+      rounds_inputs ? std::optional<Tolerance>({0, 0x1p-10}) : std::nullopt;
+  cases.insert(cases.end(),
+               {{"scale layout", {4, 128, 256}, {ones, ones, {Fill::Kind::counting}, ones}},
+                {"scale layout of B",
+                 {8, 640, 256},
+                 {ones, ones, ones, {Fill::Kind::counting}},
+                 {},
+                 Case::Exercise::every_variant},
+                {"every code in A",
+                 {256, 8, 1},
+                 {codes, ones, ones, ones},
+                 aligned,
+                 Case::Exercise::once,
+                 {},
+                 lost},
+                {"every code in B",
+                 {8, 256, 1},
+                 {ones, codes, ones, ones},
+                 aligned,
+                 Case::Exercise::once,
+                 {},
+                 lost}});
+  return cases;
+}
+
+}  // namespace ladder

@@ -1,0 +1,180 @@
+#include "common/jobs/fp8/job.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <memory>
+
+#include "common/core/device.hpp"
+#include "common/jobs/gemm/cublas.hpp"
+
+namespace ladder {
+namespace {
+
+/// GPU MODE's fp8-mm contest, from DeepSeek-R1's layers.
+std::vector<Shape> deepseek_shapes() {
+  constexpr std::array<std::array<int, 2>, 9> layers{{{1536, 7168},
+                                                      {3072, 1536},
+                                                      {576, 7168},
+                                                      {7168, 256},
+                                                      {7168, 2048},
+                                                      {4608, 7168},
+                                                      {7168, 2304},
+                                                      {512, 7168},
+                                                      {4096, 512}}};
+  std::vector<Shape> shapes;
+  for (const int m : {1024, 6144}) {
+    for (const auto& [n, k] : layers) shapes.push_back({m, n, k});
+  }
+  return shapes;
+}
+
+class Fp8Job : public Job {
+ public:
+  Fp8Job(ElementType type, bool column_major, bool precise)
+      : type_(type), column_major_(column_major), precise_(precise) {}
+
+  [[nodiscard]] ElementType type() const override { return type_; }
+  [[nodiscard]] std::string_view shape_pattern() const override { return "MxNxK"; }
+  [[nodiscard]] Shape default_shape() const override { return {1024, 4608, 7168}; }
+
+  [[nodiscard]] std::map<std::string, std::vector<Shape>> suites() const override {
+    return {{"deepseek", deepseek_shapes()},
+            {"deepseek-tests",
+             {{64, 64, 128},
+              {64, 1536, 7168},
+              {64, 3072, 1536},
+              {64, 576, 7168},
+              {96, 7168, 256},
+              {96, 7168, 2048},
+              {96, 4608, 7168},
+              {128, 7168, 2304},
+              {128, 512, 7168},
+              {512, 4096, 512},
+              {512, 1536, 7168}}},
+            {"decode", {{64, 1536, 7168}, {64, 7168, 2048}, {128, 4608, 7168}, {16, 4096, 14336}}}};
+  }
+
+  [[nodiscard]] std::vector<OperandSpec> inputs(const Shape& shape) const override {
+    const int m = shape[0];
+    const int n = shape[1];
+    const int k = shape[2];
+    const int n_blocks = ceil_div(n, scale_block);
+    const int k_blocks = ceil_div(k, scale_block);
+    const OperandSpec a{"A", ElementType::e4m3fn, m, k, column_major_, column_major_};
+    const OperandSpec b{"B", ElementType::e4m3fn, n, k, column_major_, column_major_};
+    const OperandSpec a_scale{"a_scale", ElementType::fp32, k_blocks, m};
+    const OperandSpec b_scale{"b_scale", ElementType::fp32, n_blocks, k_blocks,
+                              true,      column_major_};
+    if (!column_major_) return {a, b, a_scale, b_scale};
+    return {{"A", type_, k, m},
+            {"B", type_, k, n},
+            a_scale,
+            {"b_scale", ElementType::fp32, k_blocks, n_blocks},
+            a,
+            b,
+            b_scale};
+  }
+
+  [[nodiscard]] std::vector<OperandSpec> outputs(const Shape& shape) const override {
+    return {{"C", ElementType::bf16, shape[0], shape[1]}};
+  }
+
+  [[nodiscard]] double flops(const Shape& shape) const override {
+    return 2.0 * shape[0] * shape[1] * shape[2];
+  }
+
+  /// Room for A and B in fp16, with aligned rows.
+  [[nodiscard]] std::size_t workspace_bytes(const Shape& shape) const override {
+    const double bytes =
+        (1.0 * shape[0] + shape[1]) * 2 * static_cast<double>(round_up(std::int64_t{shape[2]}, 8));
+    return column_major_ ? static_cast<std::size_t>(std::min(bytes, 0x1p62)) : 0;
+  }
+
+  void prepare(Place place, const Call& call) const override {
+    if (!column_major_) return;
+    transpose(place, call.inputs[0], call.inputs[4]);
+    transpose(place, call.inputs[1], call.inputs[5]);
+    transpose(place, call.inputs[3], call.inputs[6]);
+  }
+
+  void reference(Place place, const Call& call) const override {
+    fp8_reference(place, call, column_major_);
+  }
+
+  /// Precise means the contest's absolute term, and far less than its relative 2%. Otherwise the
+  /// FP8 tensor cores cut each sum to about 13 bits, before scales that may enlarge it tenfold.
+  [[nodiscard]] Tolerance tolerance(const Shape& shape, std::size_t /*output*/,
+                                    bool simple) const override {
+    if (simple) return {};
+    const double rounding = unit_roundoff(ElementType::bf16) + 0x1p-16;
+    return {rounding, precise_ ? 1e-3 : 0x1p-6 * std::sqrt(shape[2])};
+  }
+
+  /// The heuristic's first choice, looked up once for each shape.
+  [[nodiscard]] Kernel baseline() const override {
+    auto known = std::make_shared<std::pair<Shape, std::vector<Kernel>>>();
+    return {"cuBLASLt", [this, known](const Call& call, const Context& context) {
+              const Shape shape{call.outputs[0].rows, call.outputs[0].cols, call.inputs[0].cols,
+                                call.inputs[0].rows};
+              if (known->first != shape) *known = {shape, baseline_algorithms(call)};
+              if (known->second.empty()) {
+                return Status::refused(
+                    "cuBLASLt's block scales need Hopper, M and N in multiples of 4, and K of 128");
+              }
+              return known->second.front().launch(call, context);
+            }};
+  }
+
+  [[nodiscard]] std::vector<Kernel> baseline_algorithms(const Call& call) const override {
+    if (!cublaslt_takes_fp8(for_cublas(call))) return {};
+    std::vector<Kernel> kernels = cublaslt_algorithms(for_cublas(call));
+    for (Kernel& kernel : kernels) {
+      kernel.launch = [this, launch = kernel.launch](const Call& ours, const Context& context) {
+        return launch(for_cublas(ours), context);
+      };
+    }
+    return kernels;
+  }
+
+  [[nodiscard]] std::vector<Case> sweep(const Tiling& tiling, std::uint64_t seed) const override {
+    std::vector<Case> cases =
+        fp8_cases(tiling, seed, column_major_, type_ == ElementType::e4m3fnuz && !precise_);
+    const auto lists = suites();
+    for (const Shape& shape : lists.at("deepseek-tests"))
+      cases.push_back({"the contest's tests", shape});
+    return cases;
+  }
+
+ private:
+  [[nodiscard]] Call for_cublas(const Call& call) const {
+    const std::vector<View>& in = call.inputs;
+    return column_major_ ? Call{{in[4], in[5], in[2], in[6]}, call.outputs} : call;
+  }
+
+  ElementType type_;
+  bool column_major_;
+  bool precise_;
+};
+
+}  // namespace
+
+bool cublaslt_takes_fp8(const Call& call) {
+  const View& c = call.outputs[0];
+  return current_device().architecture == hopper && c.rows % 4 == 0 && c.cols % 4 == 0 &&
+         call.inputs[0].cols % scale_block == 0;
+}
+
+const Job& k_major_fp8_job() {
+  static const Fp8Job job(ElementType::e4m3fn, false, false);
+  return job;
+}
+
+const Job& column_major_fp8_job(ElementType type, bool precise) {
+  static const std::array jobs{
+      Fp8Job(ElementType::e4m3fn, true, false), Fp8Job(ElementType::e4m3fn, true, true),
+      Fp8Job(ElementType::e4m3fnuz, true, false), Fp8Job(ElementType::e4m3fnuz, true, true)};
+  return jobs[(type == ElementType::e4m3fnuz ? 2 : 0) + (precise ? 1 : 0)];
+}
+
+}  // namespace ladder

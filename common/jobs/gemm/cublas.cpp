@@ -1,0 +1,153 @@
+#include "common/jobs/gemm/cublas.hpp"
+
+#include <cublasLt.h>
+#include <cublas_v2.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <memory>
+
+#include "common/harness/errors.hpp"
+#include "common/jobs/gemm/job.hpp"
+
+// cuBLAS is column-major, so it sees each of our matrices transposed. Asking it for
+// Cᵀ = Bᵀ·Aᵀ, with B as its first operand, therefore gives our row-major C.
+
+namespace ladder {
+namespace {
+
+constexpr std::size_t workspace_bytes = std::size_t{32} << 20;
+constexpr float one = 1;
+constexpr float zero = 0;
+
+Status status_of(cublasStatus_t status) {
+  if (status == CUBLAS_STATUS_SUCCESS) return {};
+  return {status == CUBLAS_STATUS_NOT_SUPPORTED ? Status::Code::refused : Status::Code::cuda_error,
+          cublasGetStatusString(status)};
+}
+
+void expect(cublasStatus_t status) { require(status_of(status), "setting up cuBLAS"); }
+
+/// Created at first use and left to the end of the process, when the runtime may already be gone.
+struct Library {
+  cublasHandle_t handle = nullptr;
+  cublasLtHandle_t lt = nullptr;
+  Allocation workspace{Place::gpu, workspace_bytes};
+
+  static const Library& get() {
+    static const Library* const library = [] {
+      auto made = std::make_unique<Library>();
+      expect(cublasCreate(&made->handle));
+      expect(cublasLtCreate(&made->lt));
+      return made.release();
+    }();
+    return *library;
+  }
+};
+
+cudaDataType data_type(const View& view) {
+  if (view.type == ElementType::e4m3fn) return CUDA_R_8F_E4M3;
+  if (view.type == ElementType::fp32) return CUDA_R_32F;
+  return view.type == ElementType::fp16 ? CUDA_R_16F : CUDA_R_16BF;
+}
+
+cublasOperation_t b_operation(const Call& call) {
+  return b_is_transposed(call.inputs[1].type) ? CUBLAS_OP_T : CUBLAS_OP_N;
+}
+
+/// cuBLAS wants a leading dimension of at least 1, even of an empty matrix.
+std::int64_t leading(const View& view) { return std::max<std::int64_t>(view.stride, 1); }
+
+using LtLayout = std::shared_ptr<std::remove_pointer_t<cublasLtMatrixLayout_t>>;
+
+LtLayout lt_layout(const View& view) {
+  cublasLtMatrixLayout_t layout = nullptr;
+  expect(cublasLtMatrixLayoutCreate(&layout, data_type(view), view.cols, view.rows, leading(view)));
+  return {layout, cublasLtMatrixLayoutDestroy};
+}
+
+template <typename Value>
+void set(cublasLtMatmulDesc_t description, cublasLtMatmulDescAttributes_t name,
+         const Value& value) {
+  expect(cublasLtMatmulDescSetAttribute(description, name, static_cast<const void*>(&value),
+                                        sizeof(Value)));
+}
+
+void set_scales(cublasLtMatmulDesc_t description, const Call& call) {
+  if (!is_fp8(call.inputs[0].type)) return;
+  set(description, CUBLASLT_MATMUL_DESC_A_SCALE_MODE, CUBLASLT_MATMUL_MATRIX_SCALE_BLK128x128_32F);
+  set(description, CUBLASLT_MATMUL_DESC_B_SCALE_MODE, CUBLASLT_MATMUL_MATRIX_SCALE_VEC128_32F);
+  set(description, CUBLASLT_MATMUL_DESC_A_SCALE_POINTER, call.inputs[3].data);
+  set(description, CUBLASLT_MATMUL_DESC_B_SCALE_POINTER, call.inputs[2].data);
+}
+
+auto lt_description(const Call& call) {
+  cublasLtMatmulDesc_t description = nullptr;
+  expect(cublasLtMatmulDescCreate(&description, CUBLAS_COMPUTE_32F, CUDA_R_32F));
+  std::shared_ptr<cublasLtMatmulDescOpaque_t> owner(description, cublasLtMatmulDescDestroy);
+  set(description, CUBLASLT_MATMUL_DESC_TRANSA, b_operation(call));
+  set_scales(description, call);
+  return owner;
+}
+
+auto lt_preference() {
+  cublasLtMatmulPreference_t preference = nullptr;
+  expect(cublasLtMatmulPreferenceCreate(&preference));
+  std::shared_ptr<cublasLtMatmulPreferenceOpaque_t> owner(preference,
+                                                          cublasLtMatmulPreferenceDestroy);
+  expect(cublasLtMatmulPreferenceSetAttribute(preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
+                                              &workspace_bytes, sizeof workspace_bytes));
+  return owner;
+}
+
+}  // namespace
+
+Status cublas_gemm(const Call& call, const Context& context) {
+  const Library& library = Library::get();
+  const View& a = call.inputs[0];
+  const View& b = call.inputs[1];
+  const View& c = call.outputs[0];
+  expect(cublasSetStream(library.handle, context.stream));  // This forgets the workspace.
+  expect(cublasSetWorkspace(library.handle, library.workspace.data(), workspace_bytes));
+  return status_of(cublasGemmEx_64(library.handle, b_operation(call), CUBLAS_OP_N, c.cols, c.rows,
+                                   a.cols, &one, b.data, data_type(b), leading(b), a.data,
+                                   data_type(a), leading(a), &zero, c.data, data_type(c),
+                                   leading(c), CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
+}
+
+std::vector<Kernel> cublaslt_algorithms(const Call& call) {
+  const Library& library = Library::get();
+  const auto description = lt_description(call);
+  const LtLayout a = lt_layout(call.inputs[0]);
+  const LtLayout b = lt_layout(call.inputs[1]);
+  const LtLayout c = lt_layout(call.outputs[0]);
+
+  std::array<cublasLtMatmulHeuristicResult_t, 16> offers{};
+  int count = 0;
+  const cublasStatus_t found = cublasLtMatmulAlgoGetHeuristic(
+      library.lt, description.get(), b.get(), a.get(), c.get(), c.get(), lt_preference().get(),
+      offers.size(), offers.data(), &count);
+  if (found != CUBLAS_STATUS_SUCCESS) return {};
+  std::vector<Kernel> kernels;
+  for (int i = 0; i < count; ++i) {
+    const auto launch = [=, &library, algorithm = offers[i].algo](const Call& same_layout,
+                                                                  const Context& context) {
+      set_scales(description.get(), same_layout);
+      void* output = same_layout.outputs[0].data;
+      return status_of(cublasLtMatmul(
+          library.lt, description.get(), &one, same_layout.inputs[1].data, b.get(),
+          same_layout.inputs[0].data, a.get(), &zero, output, c.get(), output, c.get(), &algorithm,
+          library.workspace.data(), workspace_bytes, context.stream));
+    };
+    kernels.push_back({fmt::format("cuBLASLt algorithm {}", i), launch});
+  }
+  return kernels;
+}
+
+std::string cublas_version() {
+  const std::size_t version = cublasLtGetVersion();
+  return fmt::format("{}.{}.{}", version / 10000, version / 100 % 100, version % 100);
+}
+
+}  // namespace ladder

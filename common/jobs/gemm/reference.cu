@@ -1,0 +1,34 @@
+#include "common/jobs/gemm/job.hpp"
+#include "common/jobs/gemm/sum_products.cuh"
+
+namespace ladder {
+namespace {
+
+template <typename T, bool transposed>
+struct PlainTerms {
+  Matrix<const T> a;
+  Matrix<const T> b;
+
+  __host__ __device__ double left(int row, int k) const { return float(a(row, k)); }
+  __host__ __device__ double right(int col, int k) const {
+    return float(transposed ? b(col, k) : b(k, col));
+  }
+};
+
+template <typename T>
+void multiply(Place place, const Call& call) {
+  const PlainTerms<T, b_is_transposed(element_type_of<T>)> terms{call.inputs[0].as<const T>(),
+                                                                 call.inputs[1].as<const T>()};
+  sum_products(place, terms, terms.a.cols, call.outputs[0].as<float>());
+}
+
+}  // namespace
+
+void gemm_reference(Place place, const Call& call) {
+  const ElementType type = call.inputs[0].type;
+  if (type == ElementType::fp32) multiply<float>(place, call);
+  if (type == ElementType::fp16) multiply<fp16>(place, call);
+  if (type == ElementType::bf16) multiply<bf16>(place, call);
+}
+
+}  // namespace ladder
