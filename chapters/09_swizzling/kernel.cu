@@ -77,8 +77,8 @@ __device__ void multiply_fragments(Sums& sums, const Fragments& fragments) {
   for (int i = 0; i < warp_m / side; ++i) {
     for (int j = 0; j < warp_n / side; ++j) {
       const auto& b = fragments.b[j];
-      ptx::mma<fp16>(sums[i][2 * j], fragments.a[i], b[0], b[1]);
-      ptx::mma<fp16>(sums[i][2 * j + 1], fragments.a[i], b[2], b[3]);
+      ptx::mma_m16n8k16<fp16>(sums[i][2 * j], fragments.a[i], b[0], b[1]);
+      ptx::mma_m16n8k16<fp16>(sums[i][2 * j + 1], fragments.a[i], b[2], b[3]);
     }
   }
 }

@@ -89,8 +89,8 @@ __device__ void multiply_fragments(Sums& sums, const Fragments& fragments) {
   for (int i = 0; i < warp_m / side; ++i) {
     for (int j = 0; j < warp_n / side; ++j) {
       const auto& b = fragments.b[j];
-      ptx::mma<T>(sums[i][2 * j], fragments.a[i], b[0], b[1]);
-      ptx::mma<T>(sums[i][2 * j + 1], fragments.a[i], b[2], b[3]);
+      ptx::mma_m16n8k16<T>(sums[i][2 * j], fragments.a[i], b[0], b[1]);
+      ptx::mma_m16n8k16<T>(sums[i][2 * j + 1], fragments.a[i], b[2], b[3]);
     }
   }
 }
@@ -119,10 +119,10 @@ __global__ void __launch_bounds__(threads) gemm_kernel(GemmNT<T> args) {
       a = a.from(0, block_k);
       b = b.from(0, block_k);
     }
-    ptx::cp_async_commit();
+    ptx::cp_async_commit_group();
   };
   for (auto& stage : ring) load_next_tile(stage);
-  ptx::cp_async_wait<stages - 1>();
+  ptx::cp_async_wait_group<stages - 1>();
   __syncthreads();
   int stage = 0;
   Fragments next = load_fragments(ring[stage], 0, own);
@@ -135,8 +135,8 @@ __global__ void __launch_bounds__(threads) gemm_kernel(GemmNT<T> args) {
       Stage<T>& current = ring[stage];
       const bool last = k + ptx::mma_k == block_k;
       if (last) {
-        ptx::cp_async_wait<stages - 2>();  // This thread's part of the next tile has landed,
-        __syncthreads();                   // and so has everyone's; nobody reads `current` again.
+        ptx::cp_async_wait_group<stages - 2>();  // This thread's part of the next tile has landed,
+        __syncthreads();  // and so has everyone's; nobody reads `current` again.
         stage = (stage + 1) % stages;
       }
       next = load_fragments(ring[stage], (k + ptx::mma_k) % block_k, own);

@@ -44,9 +44,9 @@ struct Params {
 /// One thread calls this. There is no edge test: TMA fills in zeros, and counts them as bytes.
 __device__ void load_tile(Stage& stage, ptx::Barrier& full, const Params& params, Position tile,
                           int k_tile) {
-  ptx::mbarrier_arrive_expect(full, sizeof(Stage));
-  ptx::tma_load(&stage.a, params.a, {tile.row, k_tile * block_k}, full);
-  ptx::tma_load(&stage.b, params.b, {tile.col, k_tile * block_k}, full);
+  ptx::mbarrier_arrive_expect_tx(full, sizeof(Stage));
+  ptx::cp_async_bulk_tensor_load(&stage.a, params.a, {tile.row, k_tile * block_k}, full);
+  ptx::cp_async_bulk_tensor_load(&stage.b, params.b, {tile.col, k_tile * block_k}, full);
 }
 
 /// `__grid_constant__` lets TMA read the tensor maps where they are, among the parameters.
@@ -58,7 +58,7 @@ __global__ void __launch_bounds__(threads, blocks_per_sm)
 
   if (threadIdx.x == 0) {
     for (ptx::Barrier& full : shared.full) ptx::mbarrier_init(full, 1);
-    ptx::fence_async_proxy();
+    ptx::fence_proxy_async();
     for (int k_tile = 0; k_tile < lesser(stages, params.k_tiles); ++k_tile) {
       load_tile(shared.stage[k_tile], shared.full[k_tile], params, tile, k_tile);
     }
@@ -69,9 +69,9 @@ __global__ void __launch_bounds__(threads, blocks_per_sm)
   RingSlot slot;
   for (int k_tile = 0; k_tile < params.k_tiles; ++k_tile, slot.advance(stages)) {
     Stage& stage = shared.stage[slot.stage];
-    ptx::mbarrier_wait(shared.full[slot.stage], slot.parity);
+    ptx::mbarrier_wait_parity(shared.full[slot.stage], slot.parity);
     multiply_tile<block_n>(sums, stage.a.elements[warpgroup * ptx::wgmma_m], stage.b.elements[0]);
-    ptx::wgmma_finish(sums);
+    ptx::wgmma_wait_group<0>(sums);
     __syncthreads();  // Both warpgroups have read the stage, so it can be refilled.
     if (threadIdx.x == 0 && k_tile + stages < params.k_tiles) {
       load_tile(stage, shared.full[slot.stage], params, tile, k_tile + stages);

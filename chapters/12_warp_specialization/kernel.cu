@@ -51,8 +51,8 @@ __device__ void produce(Shared& shared, const Params& params, Position tile) {
   for (int k_tile = 0; k_tile < params.k_tiles; ++k_tile, slot.advance(stages)) {
     Stage& stage = shared.stage[slot.stage];
     ptx::Barrier& full = shared.ring.acquire(slot, sizeof(Stage));
-    ptx::tma_load(&stage.a, params.a, {tile.row, k_tile * block_k}, full);
-    ptx::tma_load(&stage.b, params.b, {tile.col, k_tile * block_k}, full);
+    ptx::cp_async_bulk_tensor_load(&stage.a, params.a, {tile.row, k_tile * block_k}, full);
+    ptx::cp_async_bulk_tensor_load(&stage.b, params.b, {tile.col, k_tile * block_k}, full);
   }
 }
 
@@ -66,11 +66,11 @@ __device__ void consume(Shared& shared, const Params& params, Position tile, int
     shared.ring.wait(slot);
     multiply_tile<block_n>(sums, stage.a.elements[warpgroup * ptx::wgmma_m], stage.b.elements[0]);
     // This stage's wgmmas stay in flight. Those of the one before have finished: it is free.
-    ptx::wgmma_wait<1>();
+    ptx::wgmma_wait_group<1>();
     if (k_tile > 0) shared.ring.release(previous);
     previous = slot;
   }
-  ptx::wgmma_finish(sums);
+  ptx::wgmma_wait_group<0>(sums);
   const int warp = threadIdx.x / warp_size;
   store_fragments(params.c.from(tile.row + warp * fragment_rows, tile.col), sums);
 }
@@ -84,12 +84,12 @@ __global__ void __launch_bounds__(threads, 1) gemm_kernel(const __grid_constant_
   __syncthreads();
 
   if (warpgroup == consumers) {
-    ptx::shrink_registers<producer_registers>();
-    if (threadIdx.x % ptx::warpgroup_size < warp_size && ptx::elect_one()) {
+    ptx::setmaxnreg_dec<producer_registers>();
+    if (threadIdx.x % ptx::warpgroup_size < warp_size && ptx::elect_sync()) {
       produce(shared, params, tile);
     }
   } else {
-    ptx::grow_registers<consumer_registers>();
+    ptx::setmaxnreg_inc<consumer_registers>();
     consume(shared, params, tile, warpgroup);
   }
 }

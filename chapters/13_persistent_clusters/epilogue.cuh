@@ -35,8 +35,8 @@ __device__ void send_slab(const Output<T>& c, Position corner, Position offset,
   if (rest.empty()) return;
   if (rest.cols >= chunk_size || rest.cols % vector_size<T> == 0) {
     if (lane != 0) return;
-    ptx::tma_store(c.map, {corner.row + offset.row, corner.col + offset.col},
-                   buffer.elements[first]);
+    ptx::cp_async_bulk_tensor_store(c.map, {corner.row + offset.row, corner.col + offset.col},
+                                    buffer.elements[first]);
     return;
   }
   // TMA would write past the end of these rows, up to the next multiple of 16 bytes.
@@ -81,23 +81,23 @@ class FinishedTile {
     const int own = threadIdx.x / warp_size % ptx::warpgroup_warps * fragment_rows;
     const int first = chunk * chunk_size;
     // Unswapped, a warp sends the very rows that it wrote. Swapped, it wrote columns.
-    const auto sync = [&] { swapped ? ptx::warpgroup_sync(warpgroup) : __syncwarp(); };
+    const auto sync = [&] { swapped ? ptx::bar_sync_warpgroup(warpgroup) : __syncwarp(); };
 
     // The buffer's last user is two chunks back or, for a tile's first chunk, perhaps only one.
-    chunk == 0 ? ptx::tma_store_wait<0>() : ptx::tma_store_wait<1>();
+    chunk == 0 ? ptx::cp_async_bulk_wait_group_read<0>() : ptx::cp_async_bulk_wait_group_read<1>();
     sync();
 #pragma unroll
     for (int j = 0; j < lesser(chunk_size, width - first); j += square_side) {
       const auto& square = squares_[(first + j) / square_side];
       if constexpr (swapped) {
         const auto [row, col] = square_row_transposed(lane);
-        ptx::stmatrix_transposed(buffer.chunk(j + row, own + col), square);
+        ptx::stmatrix_trans(buffer.chunk(j + row, own + col), square);
       } else {
         const auto [row, col] = square_row(lane);
         ptx::stmatrix(buffer.chunk(own + row, j + col), square);
       }
     }
-    ptx::fence_async_proxy();
+    ptx::fence_proxy_async();
     sync();
 #pragma unroll
     for (int i = 0; i < fragment_rows; i += slab_rows) {
@@ -106,7 +106,7 @@ class FinishedTile {
       if (swapped && first + row < width) send_slab(c, corner_, {first + row, 0}, buffer, row);
     }
     __syncwarp();
-    ptx::tma_store_commit();
+    ptx::cp_async_bulk_commit_group();
   }
 
   std::uint32_t squares_[square_count][4];

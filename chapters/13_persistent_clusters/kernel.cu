@@ -10,7 +10,7 @@
 
 #include "common/core/dispatch.hpp"
 #include "common/core/launch.cuh"
-#include "common/ptx/dependent_launch.cuh"
+#include "common/ptx/griddepcontrol.cuh"
 #include "common/tile/stage_ring.cuh"
 #include "common/tile/tensor_map.hpp"
 #include "common/tile/tile_order.hpp"
@@ -57,17 +57,17 @@ template <int width, typename Work>
 __device__ void for_each_tile(const BandOrder& order, const Work& work) {
   for (int index = blockIdx.x / cluster; index < order.count(); index += gridDim.x / cluster) {
     const auto [row, col] = order[index];
-    work(Position{(row * cluster + ptx::cluster_rank()) * height, col * width});
+    work(Position{(row * cluster + ptx::cluster_ctarank()) * height, col * width});
   }
 }
 
 /// One thread. It loads its own left tile, and half of the right tile for both blocks.
 template <typename T, int width>
 __device__ void produce(Shared<T, width>& shared, const Params<T>& params) {
-  const unsigned half = ptx::cluster_rank() * (width / cluster);
+  const unsigned half = ptx::cluster_ctarank() * (width / cluster);
   RingSlot slot;
   bool backwards = false;
-  ptx::wait_for_previous_kernel();
+  ptx::griddepcontrol_wait();
   for_each_tile<width>(params.order, [&](Position tile) {
     const int right_row = static_cast<int>(tile.col + half);
     for (int k_tile = 0; k_tile < params.k_tiles; ++k_tile, slot.advance(shared.stages)) {
@@ -75,12 +75,13 @@ __device__ void produce(Shared<T, width>& shared, const Params<T>& params) {
       const int k = (backwards ? params.k_tiles - 1 - k_tile : k_tile) * block_k;
       ptx::Barrier& full = shared.ring.acquire(slot, sizeof(stage));
       if (params.left_is_read_once) {
-        ptx::tma_load(&stage.left, params.left, {tile.row, k}, full, ptx::evict_first());
+        ptx::cp_async_bulk_tensor_load(&stage.left, params.left, {tile.row, k}, full,
+                                       ptx::createpolicy_evict_first());
       } else {
-        ptx::tma_load(&stage.left, params.left, {tile.row, k}, full);
+        ptx::cp_async_bulk_tensor_load(&stage.left, params.left, {tile.row, k}, full);
       }
-      ptx::tma_load_multicast(stage.right.elements[half], params.right, {right_row, k}, full,
-                              cluster);
+      ptx::cp_async_bulk_tensor_multicast(stage.right.elements[half], params.right, {right_row, k},
+                                          full, cluster);
     }
     backwards = !backwards;  // The next tile starts with what this one left in L2.
   });
@@ -104,18 +105,18 @@ __device__ void consume(Shared<T, width>& shared, const Params<T>& params, int w
       auto& stage = shared.stage[slot.stage];
       shared.ring.wait(slot);
       multiply_tile<width>(sums, stage.left.elements[own_row], stage.right.elements[0], k_tile > 0);
-      ptx::wgmma_wait<1>();
+      ptx::wgmma_wait_group<1>();
       if (k_tile > 0) shared.ring.release_to_cluster(previous, cluster);
       previous = slot;
       if (!finished.sent()) send_chunk();  // While the tensor cores are busy.
     }
     while (!finished.sent()) send_chunk();  // Only when K is short.
-    ptx::wgmma_finish(sums);
+    ptx::wgmma_wait_group<0>(sums);
     shared.ring.release_to_cluster(previous, cluster);
     finished.take(sums, {tile.row + own_row, tile.col});
   });
   while (!finished.sent()) send_chunk();
-  ptx::tma_store_wait<0>();  // Shared memory must outlive the stores that read it.
+  ptx::cp_async_bulk_wait_group_read<0>();  // Shared memory must outlive the stores that read it.
 }
 
 template <typename T, int width, bool swapped>
@@ -123,22 +124,22 @@ __global__ void __launch_bounds__(threads, 1)
     gemm_kernel(const __grid_constant__ Params<T> params) {
   auto& shared = ptx::keep_address(shared_memory<Shared<T, width>>());
   const int warpgroup = ptx::warpgroup_index();
-  const bool producer = ptx::warp_index() == consumers * ptx::warpgroup_warps && ptx::elect_one();
+  const bool producer = ptx::warp_index() == consumers * ptx::warpgroup_warps && ptx::elect_sync();
 
   if (producer) {
-    ptx::prefetch_tensor_map(params.left);
-    ptx::prefetch_tensor_map(params.right);
-    ptx::prefetch_tensor_map(params.c.map);
+    ptx::prefetch_tensormap(params.left);
+    ptx::prefetch_tensormap(params.right);
+    ptx::prefetch_tensormap(params.c.map);
   }
   shared.ring.init(cluster * consumers * ptx::warpgroup_warps);
-  ptx::cluster_sync();
-  ptx::allow_next_kernel();
+  ptx::barrier_cluster_relaxed();
+  ptx::griddepcontrol_launch_dependents();
 
   if (warpgroup == consumers) {
-    ptx::shrink_registers<producer_registers>();
+    ptx::setmaxnreg_dec<producer_registers>();
     if (producer) produce(shared, params);
   } else {
-    ptx::grow_registers<consumer_registers>();
+    ptx::setmaxnreg_inc<consumer_registers>();
     consume<T, width, swapped>(shared, params, warpgroup);
   }
 }

@@ -9,8 +9,8 @@
 
 #include "common/core/dispatch.hpp"
 #include "common/core/launch.cuh"
-#include "common/ptx/dependent_launch.cuh"
 #include "common/ptx/global.cuh"
+#include "common/ptx/griddepcontrol.cuh"
 #include "common/ptx/tma.cuh"
 #include "common/tile/stage_ring.cuh"
 #include "common/tile/tensor_map.hpp"
@@ -90,7 +90,7 @@ __device__ void prefetch_weights(const Params<T>& params, const Work& work, int 
   const int col = threadIdx.x % lines * block_k;
 #pragma unroll 1
   for (int row = threadIdx.x / lines; row < work.weight_rows; row += threads / lines) {
-    if (own.contains(row, col)) ptx::prefetch_l2(&own(row, col));
+    if (own.contains(row, col)) ptx::prefetch_global_l2(&own(row, col));
   }
 }
 
@@ -104,10 +104,10 @@ __device__ void produce(Shared& shared, const Params<T>& params, const Work& wor
   const auto load_weights = [&](unsigned char* k_tile, int k, ptx::Barrier& full) {
     unsigned char* b = k_tile + geometry.a_bytes + skipped * swizzle_row_bytes;
     const Position at{work.corner.col + skipped, k};
-    params.plan.halves ? ptx::tma_load_multicast(b, params.b, at, full, 2, policy...)
-                       : ptx::tma_load(b, params.b, at, full, policy...);
+    params.plan.halves ? ptx::cp_async_bulk_tensor_multicast(b, params.b, at, full, 2, policy...)
+                       : ptx::cp_async_bulk_tensor_load(b, params.b, at, full, policy...);
   };
-  ptx::wait_for_previous_kernel();
+  ptx::griddepcontrol_wait();
 
   RingSlot slot;
 #pragma unroll 1
@@ -118,8 +118,9 @@ __device__ void produce(Shared& shared, const Params<T>& params, const Work& wor
     ptx::Barrier& full = shared.ring.acquire(slot, bytes);
     load_weights(first, k, full);
     if (geometry.depth == 2) load_weights(second, k + block_k, full);
-    ptx::tma_load(first, params.a, {work.corner.row, k}, full);
-    if (geometry.depth == 2) ptx::tma_load(second, params.a, {work.corner.row, k + block_k}, full);
+    ptx::cp_async_bulk_tensor_load(first, params.a, {work.corner.row, k}, full);
+    if (geometry.depth == 2)
+      ptx::cp_async_bulk_tensor_load(second, params.a, {work.corner.row, k + block_k}, full);
   }
 }
 
@@ -140,13 +141,13 @@ __device__ void consume(ptx::WgmmaSums<width>& sums, Shared& shared, const Param
     const unsigned char* stage = shared.pool() + slot.stage * geometry.stage_bytes;
     shared.ring.wait(slot);
     multiply(stage);
-    ptx::wgmma_wait<1>();
+    ptx::wgmma_wait_group<1>();
     if (step > 0 && params.plan.halves) shared.ring.release_to_cluster(previous, 2);
     if (step > 0 && !params.plan.halves) shared.ring.release(previous);
     previous = slot;
     if (geometry.depth == 2) multiply(stage + geometry.k_tile_bytes);
   }
-  ptx::wgmma_finish(sums);
+  ptx::wgmma_wait_group<0>(sums);
 }
 
 /// One warp. Its inbox serves afterwards as the scratch through which its rows leave.
@@ -178,27 +179,28 @@ __global__ void __launch_bounds__(max_consumers(width) * ptx::warpgroup_size + w
 
   if (warp < consumer_warps) {
     prefetch_weights<width>(params, work, consumer_warps * warp_size);
-  } else if (ptx::elect_one()) {
-    ptx::prefetch_tensor_map(params.b);
-    ptx::prefetch_tensor_map(params.a);
+  } else if (ptx::elect_sync()) {
+    ptx::prefetch_tensormap(params.b);
+    ptx::prefetch_tensormap(params.a);
     const int owned = (warps_with_rows - work.split + plan.splits - 1) >> params.split_bits;
     ptx::mbarrier_init(shared.shares_arrived, 1);
-    ptx::mbarrier_arrive_expect(shared.shares_arrived,
-                                owned * (plan.splits - 1) * sizeof(Share<width>));
+    ptx::mbarrier_arrive_expect_tx(shared.shares_arrived,
+                                   owned * (plan.splits - 1) * sizeof(Share<width>));
   }
   shared.ring.init(plan.halves ? 2 * consumer_warps : consumer_warps);
-  plan.halves ? ptx::cluster_sync() : __syncthreads();
-  ptx::allow_next_kernel();
+  plan.halves ? ptx::barrier_cluster_relaxed() : __syncthreads();
+  ptx::griddepcontrol_launch_dependents();
 
   ptx::WgmmaSums<width> sums = {};
   if (warp < consumer_warps) {
     consume<width>(sums, shared, params, work, warp / ptx::warpgroup_warps);
-  } else if (ptx::elect_one()) {
-    params.streams_weights ? produce(shared, params, work, ptx::evict_first())
+  } else if (ptx::elect_sync()) {
+    params.streams_weights ? produce(shared, params, work, ptx::createpolicy_evict_first())
                            : produce(shared, params, work);
   }
   __syncwarp();
-  ptx::cluster_sync();  // Nobody in the cluster needs a stage any more: the pool is free.
+  ptx::barrier_cluster_relaxed();  // Nobody in the cluster needs a stage any more: the pool is
+                                   // free.
   if (warp < warps_with_rows) finish<width>(sums, shared, params, work, warp);
 }
 

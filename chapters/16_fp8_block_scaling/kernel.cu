@@ -66,8 +66,8 @@ __device__ void multiply_tile(Sums& sums, Stage& stage, Position own) {
       std::uint32_t b[4];
       ptx::ldmatrix(b, stage.b.chunk(own.col + j * square_side + b_row.row, k + 2 * b_row.col));
       for (int i = 0; i < warp_m / square_side; ++i) {
-        ptx::mma_e4m3(sums[i][2 * j], a[i], b[0], b[1]);
-        ptx::mma_e4m3(sums[i][2 * j + 1], a[i], b[2], b[3]);
+        ptx::mma_m16n8k32_e4m3(sums[i][2 * j], a[i], b[0], b[1]);
+        ptx::mma_m16n8k32_e4m3(sums[i][2 * j + 1], a[i], b[2], b[3]);
       }
     }
   }

@@ -5,7 +5,7 @@
 #include <cfloat>
 
 #include "common/core/fp8.hpp"
-#include "common/ptx/convert.cuh"
+#include "common/ptx/cvt.cuh"
 
 namespace ladder::block_scaling {
 
@@ -31,7 +31,7 @@ __device__ std::uint64_t to_codes(const T (&x)[8], float scale) {
   const float inverse = 1 / scale;
   std::uint64_t bytes = 0;
   for (int i = 0; i < 8; i += 2) {
-    bytes |= std::uint64_t{ptx::to_e4m3_pair(float(x[i]) * inverse, float(x[i + 1]) * inverse)}
+    bytes |= std::uint64_t{ptx::cvt_e4m3x2(float(x[i]) * inverse, float(x[i + 1]) * inverse)}
              << 8 * i;
   }
   return bytes;

@@ -37,10 +37,10 @@ struct Consumer {
 
   __device__ void release() {
     __syncwarp();
-    if (ptx::elect_one()) {
+    if (ptx::elect_sync()) {
       ptx::Barrier& empty = shared.ring.empty[finishing.stage];
       ptx::mbarrier_arrive(empty);
-      if (pairs) ptx::mbarrier_arrive_in(1 - blockIdx.x % 2, empty);
+      if (pairs) ptx::mbarrier_arrive_cluster(1 - blockIdx.x % 2, empty);
     }
     finishing.advance(Tile::stages);
   }
@@ -65,7 +65,7 @@ struct Consumer {
   /// `sums`.
   template <int pending>
   __device__ void promote(Sums& sums, Sums& partial, const Factors& factor) {
-    ptx::wgmma_finish<pending>(partial);
+    ptx::wgmma_wait_group<pending>(partial);
     release();
     add_scaled<0>(sums, partial, factor);
   }
@@ -108,7 +108,7 @@ struct Consumer {
       start(next);
       promote<1>(sums, current, factor);
     };
-    ptx::wgmma_finish(even);  // The compiler cannot follow two sets from tile to tile.
+    ptx::wgmma_wait_group<0>(even);  // The compiler cannot follow two sets from tile to tile.
     if (k_tiles == 0) return;
 #pragma unroll 1
     for (; k_tiles > 2; k_tiles -= 2) {
@@ -146,10 +146,10 @@ __device__ void sum_in_halves(Consumer<Tile>& consumer, ptx::WgmmaSums<Tile::wid
     consumer.shared.ring.wait(consumer.finishing);
     multiply_tile<half>(partial, stage.a.elements[own_row], stage.b.elements[0], false);
     const auto factor = consumer.factors();
-    ptx::wgmma_finish(partial);
+    ptx::wgmma_wait_group<0>(partial);
     consumer.template add_scaled<0>(sums, partial, factor);
     multiply_tile<half>(partial, stage.a.elements[own_row], stage.b.elements[half], false);
-    ptx::wgmma_finish(partial);
+    ptx::wgmma_wait_group<0>(partial);
     consumer.release();
     consumer.template add_scaled<half / fragment_cols>(sums, partial, factor);
   }
@@ -167,7 +167,7 @@ __device__ void send_rows(const Params<T>& params, Position corner,
         return lesser(i * swizzle_cols, Tile::width - swizzle_cols);
       };
       const Position own = square_row(threadIdx.x % warp_size);
-      ptx::tma_store_wait<0>();  // The last tile's rows have left.
+      ptx::cp_async_bulk_wait_group_read<0>();  // The last tile's rows have left.
       __syncwarp();
 #pragma unroll
       for (int j = 0; j < Tile::chunks * swizzle_cols; j += square_side) {
@@ -176,15 +176,16 @@ __device__ void send_rows(const Params<T>& params, Position corner,
         pack_square<bf16>(square, sums, (first_col(j / swizzle_cols) + col) / fragment_cols);
         ptx::stmatrix(staging.chunk[j / swizzle_cols].chunk(own.row, col + own.col), square);
       }
-      ptx::fence_async_proxy();
+      ptx::fence_proxy_async();
       __syncwarp();
-      if (ptx::elect_one()) {
+      if (ptx::elect_sync()) {
         for (int i = 0; i < Tile::chunks; ++i) {
           const Position at{corner.row, corner.col + first_col(i)};
-          params.c_exceeds_l2 ? ptx::tma_store(params.c, at, &staging.chunk[i], ptx::evict_first())
-                              : ptx::tma_store(params.c, at, &staging.chunk[i]);
+          params.c_exceeds_l2 ? ptx::cp_async_bulk_tensor_store(params.c, at, &staging.chunk[i],
+                                                                ptx::createpolicy_evict_first())
+                              : ptx::cp_async_bulk_tensor_store(params.c, at, &staging.chunk[i]);
         }
-        ptx::tma_store_commit();
+        ptx::cp_async_bulk_commit_group();
       }
       return;
     }

@@ -29,7 +29,7 @@ __device__ void finish_only_tile(Tile& shared, const Params<T>& params, int spli
   const int splits = params.plan.splits;
   auto* inbox = reinterpret_cast<Share<Tile::width>*>(ptx::keep_address(shared.stage)) +
                 (warp >> log2_of(splits)) * (splits > 1 ? splits - 1 : 1);
-  ptx::cluster_sync();  // Nobody needs a stage any more.
+  ptx::barrier_cluster_relaxed();  // Nobody needs a stage any more.
   if (gather_splits<Tile::width>(sums, inbox, shared.shares_arrived, splits, split, warp)) {
     store_rows<Tile::width>(params.args.c.from(corner.row, corner.col), sums, inbox);
   }
@@ -49,14 +49,14 @@ __device__ void consume(Tile& shared, const Params<T>& params, int warp) {
     const Position tile = Tile::corner(params, index);
     const Position own{tile.row + warp * fragment_rows, tile.col};
     if (Tile::consumers == 2 && params.plan.splits > 1) {
-      ptx::wgmma_wait<0>();
+      ptx::wgmma_wait_group<0>();
       finish_only_tile(shared, params, work.split, warp, own, sums);
       return;
     }
     send_rows<Tile>(params, own, sums, shared.staging[warp]);
   }
-  ptx::wgmma_finish(partial);
-  ptx::tma_store_wait<0>();
+  ptx::wgmma_wait_group<0>(partial);
+  ptx::cp_async_bulk_wait_group_read<0>();
 }
 
 template <typename Tile, typename T>
@@ -79,14 +79,14 @@ __device__ void consume_unpromoted(Tile& shared, const Params<T>& params, const 
     for (int k_tile = 0; k_tile < work.k_tiles; ++k_tile) {
       consumer.await(true);
       consumer.start(sums, true);
-      ptx::wgmma_finish(sums);
+      ptx::wgmma_wait_group<0>(sums);
       consumer.release();
     }
     const Position tile = Tile::corner(params, index);
     send_rows<Tile>(params, {tile.row + warp * fragment_rows, tile.col}, sums,
                     shared.staging[warp]);
   }
-  ptx::tma_store_wait<0>();
+  ptx::cp_async_bulk_wait_group_read<0>();
 }
 
 template <typename Tile, bool promoted>
@@ -98,27 +98,27 @@ __global__ void __launch_bounds__(threads<Tile>, 1)
   const int warp = ptx::warp_index();
   const int working_warps = ceil_div(params.rows, rows_per_consumer) * ptx::warpgroup_warps;
 
-  if (warp == Tile::warps && ptx::elect_one()) {
-    ptx::prefetch_tensor_map(params.b);
-    ptx::prefetch_tensor_map(params.a);
-    if (params.tma_stores_c) ptx::prefetch_tensor_map(params.c);
+  if (warp == Tile::warps && ptx::elect_sync()) {
+    ptx::prefetch_tensormap(params.b);
+    ptx::prefetch_tensormap(params.a);
+    if (params.tma_stores_c) ptx::prefetch_tensormap(params.c);
     const int shares = (working_warps >> log2_of(plan.splits)) * (plan.splits - 1);
     ptx::mbarrier_init(shared.shares_arrived, 1);
-    ptx::mbarrier_arrive_expect(shared.shares_arrived, shares * sizeof(Share<Tile::width>));
+    ptx::mbarrier_arrive_expect_tx(shared.shares_arrived, shares * sizeof(Share<Tile::width>));
   }
   shared.ring.init(plan.pairs ? 2 * working_warps : working_warps, fillers<Tile>(params));
-  plan.pairs ? ptx::cluster_sync() : __syncthreads();
-  ptx::allow_next_kernel();
+  plan.pairs ? ptx::barrier_cluster_relaxed() : __syncthreads();
+  ptx::griddepcontrol_launch_dependents();
 
   if (warp >= Tile::warps) {
-    ptx::shrink_registers<Tile::consumers == 2 ? 40 : 32>();
-    if (warp == Tile::warps && ptx::elect_one()) produce_tiles(shared, params, work);
+    ptx::setmaxnreg_dec<Tile::consumers == 2 ? 40 : 32>();
+    if (warp == Tile::warps && ptx::elect_sync()) produce_tiles(shared, params, work);
     if (warp == Tile::warps + 1) produce_a_scales(shared, params, work);
     if (warp == Tile::warps + 2) produce_b_scales(shared, params, work);
-    ptx::cp_async_commit();
-    ptx::cp_async_wait<0>();
+    ptx::cp_async_commit_group();
+    ptx::cp_async_wait_group<0>();
   } else {
-    ptx::grow_registers<consumer_registers(Tile::consumers)>();
+    ptx::setmaxnreg_inc<consumer_registers(Tile::consumers)>();
     if (warp >= working_warps) return;
     if constexpr (!promoted) {
       consume_unpromoted(shared, params, work, warp);

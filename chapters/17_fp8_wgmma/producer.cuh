@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/ptx/cp_async.cuh"
-#include "common/ptx/dependent_launch.cuh"
+#include "common/ptx/griddepcontrol.cuh"
 #include "common/ptx/tma.cuh"
 #include "shared.cuh"
 
@@ -17,7 +17,7 @@ template <typename Tile, typename T, typename Begin>
 __device__ RingSlot fill_stages(Tile& shared, const Params<T>& params, const Work& work,
                                 const Begin& begin) {
   RingSlot slot;
-  ptx::wait_for_previous_kernel();
+  ptx::griddepcontrol_wait();
   for (int index = work.first_tile; index < params.order.count(); index += params.clusters) {
     auto fill = begin(Tile::corner(params, index));
 #pragma unroll 1
@@ -39,24 +39,25 @@ __device__ void produce_tiles(Tile& shared, const Params<T>& params, const Work&
       return [&, tile](int stage, int k_tile) {
         const int k = k_tile * (swizzle_row_bytes / sizeof(T));
         ptx::Barrier& full = shared.ring.full[stage];
-        ptx::mbarrier_arrive_expect(full, (params.rows + Tile::width) * swizzle_row_bytes);
+        ptx::mbarrier_arrive_expect_tx(full, (params.rows + Tile::width) * swizzle_row_bytes);
         load_b(shared.stage[stage].b, Position{tile.col, k}, full);
-        ptx::tma_load(&shared.stage[stage].a, params.a, {tile.row, k}, full);
+        ptx::cp_async_bulk_tensor_load(&shared.stage[stage].a, params.a, {tile.row, k}, full);
       };
     });
   };
   if (params.plan.pairs) {
     shared.ring.drain(produce([&](auto& b, Position at, ptx::Barrier& full) {
       const Position own{static_cast<int>(1U * at.row + half), at.col};
-      ptx::tma_load_multicast(b.elements[half], params.b, own, full, 2);
+      ptx::cp_async_bulk_tensor_multicast(b.elements[half], params.b, own, full, 2);
     }));
   } else if (params.order.rows == 1) {  // Each weight is read once.
-    produce([&, once = ptx::evict_first()](auto& b, Position at, ptx::Barrier& full) {
-      ptx::tma_load(&b, params.b, at, full, once);
+    produce([&, once = ptx::createpolicy_evict_first()](auto& b, Position at, ptx::Barrier& full) {
+      ptx::cp_async_bulk_tensor_load(&b, params.b, at, full, once);
     });
   } else {
-    produce(
-        [&](auto& b, Position at, ptx::Barrier& full) { ptx::tma_load(&b, params.b, at, full); });
+    produce([&](auto& b, Position at, ptx::Barrier& full) {
+      ptx::cp_async_bulk_tensor_load(&b, params.b, at, full);
+    });
   }
 }
 
@@ -98,12 +99,12 @@ __device__ void produce_a_scales(Tile& shared, const Params<T>& params, const Wo
       for (int row = lane; row < rows; row += warp_size, from += warp_size * step) {
         ptx::cp_async_float(to + row, from);
       }
-      ptx::cp_async_arrive(full);
+      ptx::cp_async_mbarrier_arrive_noinc(full);
     });
-  } else if (ptx::elect_one()) {
+  } else if (ptx::elect_sync()) {
     produce([](float* to, const float* from, int rows, ptx::Barrier& full) {
-      ptx::mbarrier_arrive_expect(full, rows * sizeof(float));
-      ptx::tma_load_bytes(to, from, rows * sizeof(float), full);
+      ptx::mbarrier_arrive_expect_tx(full, rows * sizeof(float));
+      ptx::cp_async_bulk(to, from, rows * sizeof(float), full);
     });
   }
 }
@@ -119,7 +120,7 @@ __device__ void produce_b_scales(Tile& shared, const Params<T>& params, const Wo
         lesser<unsigned>((tile.col + lane * Tile::segment) / scale_block, scales.rows() - 1);
     return [&, from = ScaleCursor<T>(scales, row, work)](int stage, int k_tile) mutable {
       ptx::cp_async_float(&shared.scales[stage].b[lane], from.at);
-      ptx::cp_async_arrive(shared.ring.full[stage]);
+      ptx::cp_async_mbarrier_arrive_noinc(shared.ring.full[stage]);
       from.leave(k_tile);
     };
   });

@@ -9,7 +9,7 @@
 
 #include "chapters/17_fp8_wgmma/kernel.hpp"
 #include "common/core/launch.cuh"
-#include "common/ptx/convert.cuh"
+#include "common/ptx/cvt.cuh"
 #include "common/tile/tile_order.hpp"
 #include "common/tile/vector_access.cuh"
 #include "common/tile/warp_layout.hpp"
@@ -75,7 +75,7 @@ __device__ Vector<To> gather(const std::uint32_t* words, int i) {
     if constexpr (std::is_same_v<To, fp16>) {
       pairs[p] = halves;
     } else {
-      pairs[p] = ptx::to_e4m3_pair(halves);
+      pairs[p] = ptx::cvt_e4m3x2(halves);
     }
   }
   Vector<To> vector;

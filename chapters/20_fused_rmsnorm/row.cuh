@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/core/norm.hpp"
-#include "common/ptx/dependent_launch.cuh"
+#include "common/ptx/griddepcontrol.cuh"
 #include "teams.cuh"
 
 namespace ladder::fused_rmsnorm {
@@ -43,8 +43,8 @@ __device__ void normalize_row(const Team& team, const Args& args, const Emit& em
       work(p, x, add(x, load_piece(args.hidden, place(p)), load_piece(args.residual, place(p))));
     }
   };
-  ptx::allow_next_kernel();
-  ptx::wait_for_previous_kernel();
+  ptx::griddepcontrol_launch_dependents();
+  ptx::griddepcontrol_wait();
 
   float squares = 0;
   for_the_rest([&](int, const Piece&, float more) { squares += more; });
@@ -79,7 +79,7 @@ Grid grid_for(const Team& team, int rows, const Context& context) {
   return {.blocks = ceil_div(rows, team.rows),
           .threads = team.rows * team.threads,
           .shared_bytes = sizeof(WarpSums),
-          .dependent = context.pdl && ptx::can_wait_on(current_device().architecture)};
+          .dependent = context.pdl && ptx::has_griddepcontrol(current_device().architecture)};
 }
 
 }  // namespace ladder::fused_rmsnorm

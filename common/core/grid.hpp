@@ -13,7 +13,7 @@ struct Grid {
   int threads;
   std::size_t shared_bytes = 0;
   int cluster = 1;         ///< Blocks in a cluster (Hopper).
-  bool dependent = false;  ///< Only for a kernel that calls `ptx::wait_for_previous_kernel`.
+  bool dependent = false;  ///< Only for a kernel that calls `ptx::griddepcontrol_wait`.
 };
 
 }  // namespace ladder

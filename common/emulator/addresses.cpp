@@ -9,16 +9,16 @@ namespace ladder::ptx {
 
 using namespace emulator;
 
-int cluster_rank() { return self->block->rank; }
+int cluster_ctarank() { return self->block->rank; }
 
-std::uint32_t address_in(int rank, const void* local) {
+std::uint32_t mapa(int rank, const void* local) {
   const std::byte* byte = shared_bytes(local, 0, 1, "an instruction");
   return rank << rank_shift | (byte - self->block->shared.data());
 }
 
-std::uint32_t shared_address(const void* pointer) { return address_in(cluster_rank(), pointer); }
+std::uint32_t cvta_to_shared(const void* pointer) { return mapa(cluster_ctarank(), pointer); }
 
-void store_global(void* global, uint4 bits) {
+void st_global_v4(void* global, uint4 bits) {
   check_global(global, sizeof bits, sizeof bits, Access::write);
   std::memcpy(global, &bits, sizeof bits);
 }

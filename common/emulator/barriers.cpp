@@ -38,10 +38,12 @@ using namespace ladder::emulator;
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
 void __syncthreads() { wait_at(self->block->gates[0], self->block->live, "__syncthreads"); }
 
-void ladder::ptx::warpgroup_sync(int warpgroup) {
+void ladder::ptx::bar_sync_warpgroup(int warpgroup) {
   const std::size_t number = warpgroup + 1;
   if (number >= self->block->gates.size()) fault("names a barrier past the 16 that a block has");
-  wait_at(self->block->gates[number], warpgroup_size, "warpgroup_sync");
+  wait_at(self->block->gates[number], warpgroup_size, "bar_sync_warpgroup");
 }
 
-void ladder::ptx::cluster_sync() { wait_at(cluster.gate, cluster.live, "cluster_sync"); }
+void ladder::ptx::barrier_cluster_relaxed() {
+  wait_at(cluster.gate, cluster.live, "barrier_cluster_relaxed");
+}

@@ -40,10 +40,10 @@ void cp_async_float(float* shared, const float* global) {
   start_copy(shared, global, sizeof(float), sizeof(float));
 }
 
-void cp_async_commit() { self->copies.commit(); }
+void cp_async_commit_group() { self->copies.commit(); }
 
-void cp_async_arrive(Barrier& barrier) {
-  Mbarrier& state = mbarrier_at(shared_address(&barrier));
+void cp_async_mbarrier_arrive_noinc(Barrier& barrier) {
+  Mbarrier& state = mbarrier_at(cvta_to_shared(&barrier));
   AsyncQueue& copies = self->copies;
   cluster.in_flight.push_back({"cp.async", self->block, &state, [&, count = copies.started()] {
                                  copies.finish_first(count);

@@ -53,7 +53,7 @@ void stmatrix(void* row, const std::uint32_t (&pairs)[4]) {
   move_matrices<false>("stmatrix", pairs, row, store);
 }
 
-void stmatrix_transposed(void* row, const std::uint32_t (&pairs)[4]) {
+void stmatrix_trans(void* row, const std::uint32_t (&pairs)[4]) {
   move_matrices<true>("stmatrix.trans", pairs, row, store);
 }
 

@@ -61,26 +61,26 @@ using namespace emulator;
 
 void mbarrier_init(Barrier& barrier, int arrivals) {
   if (arrivals < 1 || arrivals >= 1 << 20) fault("an mbarrier takes 1 to 2^20-1 arrivals");
-  const std::uint32_t offset = offset_of(shared_address(&barrier));
+  const std::uint32_t offset = offset_of(cvta_to_shared(&barrier));
   std::memcpy(bytes_of(*self->block, offset), &initialised, sizeof initialised);
   self->block->mbarriers[offset] = {arrivals, arrivals};
 }
 
-void mbarrier_arrive(Barrier& barrier) { arrive(mbarrier_at(shared_address(&barrier))); }
+void mbarrier_arrive(Barrier& barrier) { arrive(mbarrier_at(cvta_to_shared(&barrier))); }
 
-void mbarrier_arrive_in(int rank, Barrier& barrier) {
-  arrive(mbarrier_at(address_in(rank, &barrier)));
+void mbarrier_arrive_cluster(int rank, Barrier& barrier) {
+  arrive(mbarrier_at(mapa(rank, &barrier)));
 }
 
-void mbarrier_arrive_expect(Barrier& barrier, int bytes) {
-  Mbarrier& state = mbarrier_at(shared_address(&barrier));
+void mbarrier_arrive_expect_tx(Barrier& barrier, int bytes) {
+  Mbarrier& state = mbarrier_at(cvta_to_shared(&barrier));
   state.missing_bytes += bytes;
   arrive(state);
 }
 
 /// The barrier remembers only the parity of the phase that is open. Any other parity has ended.
-void mbarrier_wait(Barrier& barrier, int parity) {
-  const std::uint32_t address = shared_address(&barrier);
+void mbarrier_wait_parity(Barrier& barrier, int parity) {
+  const std::uint32_t address = cvta_to_shared(&barrier);
   Mbarrier& state = mbarrier_at(address);
   while (state.phase % 2 == (parity & 1)) {
     state.waiting.push_back(self);
@@ -94,7 +94,7 @@ void mbarrier_wait(Barrier& barrier, int parity) {
   }
 }
 
-void store_async(std::uint32_t target, const float (&values)[4], std::uint32_t barrier) {
+void st_async(std::uint32_t target, const float (&values)[4], std::uint32_t barrier) {
   if (target >> rank_shift != barrier >> rank_shift) {
     fault("gives st.async a target and an mbarrier in different blocks");
   }

@@ -48,8 +48,8 @@ struct Box {
 };
 
 void load_into(int rank, void* shared, const CUtensorMap& map, Position at, ptx::Barrier& barrier) {
-  const Box box(map, at, ptx::address_in(rank, shared));
-  Mbarrier& state = mbarrier_at(ptx::address_in(rank, &barrier));
+  const Box box(map, at, ptx::mapa(rank, shared));
+  Mbarrier& state = mbarrier_at(ptx::mapa(rank, &barrier));
   box.for_each_chunk([](std::byte* to, const std::byte* from, int inside) {
     check_global(from, inside, 1, Access::read);
     poison(to, vector_bytes);
@@ -74,22 +74,22 @@ namespace ladder::ptx {
 
 using namespace emulator;
 
-void tma_load(void* shared, const CUtensorMap& map, Position at, Barrier& barrier,
-              CachePolicy /*policy*/) {
-  load_into(cluster_rank(), shared, map, at, barrier);
+void cp_async_bulk_tensor_load(void* shared, const CUtensorMap& map, Position at, Barrier& barrier,
+                               CachePolicy /*policy*/) {
+  load_into(cluster_ctarank(), shared, map, at, barrier);
 }
 
-void tma_load_multicast(void* shared, const CUtensorMap& map, Position at, Barrier& barrier,
-                        int blocks, CachePolicy /*policy*/) {
+void cp_async_bulk_tensor_multicast(void* shared, const CUtensorMap& map, Position at,
+                                    Barrier& barrier, int blocks, CachePolicy /*policy*/) {
   for (int rank = 0; rank < blocks; ++rank) load_into(rank, shared, map, at, barrier);
 }
 
-void tma_load_bytes(void* shared, const void* global, std::uint32_t bytes, Barrier& barrier) {
+void cp_async_bulk(void* shared, const void* global, std::uint32_t bytes, Barrier& barrier) {
   if (bytes % vector_bytes != 0)
     fault(fmt::format("asks TMA for {} bytes, no multiple of 16", bytes));
   check_global(global, bytes, vector_bytes, Access::read);
   std::byte* to = shared_bytes(shared, bytes, vector_bytes, "a TMA copy");
-  Mbarrier& state = mbarrier_at(shared_address(&barrier));
+  Mbarrier& state = mbarrier_at(cvta_to_shared(&barrier));
   poison(to, bytes);
   cluster.in_flight.push_back({"TMA load", self->block, &state, [=, &state] {
                                  std::memcpy(to, global, bytes);
@@ -98,9 +98,9 @@ void tma_load_bytes(void* shared, const void* global, std::uint32_t bytes, Barri
 }
 
 /// A chunk that starts inside the matrix is written whole, even if the row ends within it.
-void tma_store(const CUtensorMap& map, Position at, const void* shared) {
+void cp_async_bulk_tensor_store(const CUtensorMap& map, Position at, const void* shared) {
   if (at.row < 0 || at.col < 0) fault("starts a TMA store at a negative coordinate");
-  const Box box(map, at, shared_address(shared));
+  const Box box(map, at, cvta_to_shared(shared));
   box.for_each_chunk([](const std::byte* /*from*/, const std::byte* to, int inside) {
     if (inside > 0) check_global(to, vector_bytes, vector_bytes, Access::write);
   });
@@ -111,6 +111,6 @@ void tma_store(const CUtensorMap& map, Position at, const void* shared) {
   });
 }
 
-void tma_store_commit() { self->stores.commit(); }
+void cp_async_bulk_commit_group() { self->stores.commit(); }
 
 }  // namespace ladder::ptx

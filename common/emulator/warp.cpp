@@ -71,8 +71,8 @@ void __syncwarp(unsigned mask) {  // NOLINT(bugprone-reserved-identifier)
   if (join(meeting, nullptr)) dismiss(meeting);
 }
 
-bool ladder::ptx::elect_one() {
-  Meeting meeting{"elect_one", ~0U};
+bool ladder::ptx::elect_sync() {
+  Meeting meeting{"elect_sync", ~0U};
   bool elected = false;
   if (join(meeting, &elected)) {
     *static_cast<bool*>(self->warp->lanes[std::countr_zero(meeting.arrived)].operands) = true;

@@ -65,12 +65,12 @@ void wgmma(Format format, int width, float* sums, std::uint64_t a, std::uint64_t
 }
 
 void wgmma_wait(int pending) {
-  with_whole_warp("wgmma_wait", 0, [&](const auto&) { self->warp->wgmmas.wait(pending); });
+  with_whole_warp("wgmma_wait_group", 0, [&](const auto&) { self->warp->wgmmas.wait(pending); });
 }
 
 }  // namespace ladder::emulator
 
-void ladder::ptx::wgmma_commit() {
+void ladder::ptx::wgmma_commit_group() {
   using namespace emulator;
-  with_whole_warp("wgmma_commit", 0, [](const auto&) { self->warp->wgmmas.commit(); });
+  with_whole_warp("wgmma_commit_group", 0, [](const auto&) { self->warp->wgmmas.commit(); });
 }

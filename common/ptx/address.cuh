@@ -8,7 +8,7 @@
 
 namespace ladder::ptx {
 
-__device__ inline std::uint32_t shared_address(const void* pointer) {
+__device__ inline std::uint32_t cvta_to_shared(const void* pointer) {
   return static_cast<std::uint32_t>(__cvta_generic_to_shared(pointer));
 }
 
@@ -17,7 +17,7 @@ __device__ inline std::uint32_t shared_address(const void* pointer) {
 template <typename T>
 __device__ T& keep_address(T& shared) {
   constexpr unsigned all_lanes = ~0U;
-  const std::uint32_t address = __shfl_sync(all_lanes, shared_address(&shared), 0);
+  const std::uint32_t address = __shfl_sync(all_lanes, cvta_to_shared(&shared), 0);
   return *static_cast<T*>(__cvta_shared_to_generic(address));
 }
 

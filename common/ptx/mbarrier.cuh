@@ -16,7 +16,8 @@ __device__ inline void mbarrier_init(Barrier& barrier, int arrivals) {
   cuda::ptx::mbarrier_init(&barrier, static_cast<std::uint32_t>(arrivals));
 }
 
-/// Orders `mbarrier_init` before other blocks' use of the barrier after the next `cluster_sync`.
+/// Orders `mbarrier_init` before other blocks' use of the barrier after the next
+/// `barrier_cluster_relaxed`.
 __device__ inline void fence_mbarrier_init() {
   cuda::ptx::fence_mbarrier_init(cuda::ptx::sem_release, cuda::ptx::scope_cluster);
 }
@@ -26,7 +27,7 @@ __device__ inline void mbarrier_arrive(Barrier& barrier) {
 }
 
 /// Arrives, and makes this phase wait for `bytes` more bytes from the copy engine.
-__device__ inline void mbarrier_arrive_expect(Barrier& barrier, int bytes) {
+__device__ inline void mbarrier_arrive_expect_tx(Barrier& barrier, int bytes) {
   static_cast<void>(cuda::ptx::mbarrier_arrive_expect_tx(
       cuda::ptx::sem_release, cuda::ptx::scope_cta, cuda::ptx::space_shared, &barrier,
       static_cast<std::uint32_t>(bytes)));
@@ -34,15 +35,15 @@ __device__ inline void mbarrier_arrive_expect(Barrier& barrier, int bytes) {
 
 /// Arrives at the same barrier in block `rank` of the cluster. It publishes no writes there:
 /// `cuda::ptx` offers only the form that does, which costs a fence at every stage.
-__device__ inline void mbarrier_arrive_in(int rank, Barrier& barrier) {
-  asm volatile("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(address_in(rank, &barrier))
+__device__ inline void mbarrier_arrive_cluster(int rank, Barrier& barrier) {
+  asm volatile("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(mapa(rank, &barrier))
                : "memory");
 }
 
 /// `st.async`: writes 16 bytes to another block of the cluster, and counts them on a barrier
-/// there. Both addresses come from `address_in`.
-__device__ inline void store_async(std::uint32_t target, const float (&values)[4],
-                                   std::uint32_t barrier) {
+/// there. Both addresses come from `mapa`.
+__device__ inline void st_async(std::uint32_t target, const float (&values)[4],
+                                std::uint32_t barrier) {
   asm volatile(
       "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.f32"
       " [%0], {%1, %2, %3, %4}, [%5];"
@@ -53,7 +54,7 @@ __device__ inline void store_async(std::uint32_t target, const float (&values)[4
 
 /// Waits for the end of the phase with this parity: 0 for the first phase, 1 for the second, 0
 /// for the third. On a new barrier, parity 1 means the phase before the first and does not wait.
-__device__ inline void mbarrier_wait(Barrier& barrier, int parity) {
+__device__ inline void mbarrier_wait_parity(Barrier& barrier, int parity) {
   while (!cuda::ptx::mbarrier_try_wait_parity(&barrier, static_cast<std::uint32_t>(parity))) {
   }
 }

@@ -22,7 +22,7 @@ __device__ inline int warpgroup_index() { return warp_index() / warpgroup_warps;
 
 /// True in one lane of the warp, all of whose lanes must call it. Unlike `lane == 0`, it tells the
 /// compiler that one thread runs what follows, which shortens the code around each TMA copy.
-__device__ inline bool elect_one() {
+__device__ inline bool elect_sync() {
   int elected = 0;
   asm volatile("{\n.reg .pred p;\nelect.sync _|p, 0xffffffff;\nselp.b32 %0, 1, 0, p;\n}"
                : "=r"(elected));
@@ -30,19 +30,19 @@ __device__ inline bool elect_one() {
 }
 
 /// `__syncthreads` for the calling warpgroup alone. Barrier 0 is `__syncthreads` itself.
-__device__ inline void warpgroup_sync(int warpgroup) {
+__device__ inline void bar_sync_warpgroup(int warpgroup) {
   asm volatile("bar.sync %0, %1;" ::"r"(warpgroup + 1), "n"(warpgroup_size) : "memory");
 }
 
 /// `setmaxnreg` (sm_90a): each thread of the warpgroup gives up all but `count` registers.
 template <int count>
-__device__ void shrink_registers() {
+__device__ void setmaxnreg_dec() {
   asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(count));
 }
 
 /// Waits until others have given up enough registers for each thread here to have `count`.
 template <int count>
-__device__ void grow_registers() {
+__device__ void setmaxnreg_inc() {
   asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(count));
 }
 

@@ -21,7 +21,8 @@ using WgmmaSums = float[width / 8][4];
 /// Starts sums[64×width] = a[64×k] · b[width×k]ᵀ + (accumulate ? sums : 0), where `a` and `b`
 /// are matrix descriptors (tile/descriptor.hpp). The width is a multiple of 8, up to 256.
 template <typename T, int width>
-__device__ void wgmma(WgmmaSums<width>& sums, std::uint64_t a, std::uint64_t b, bool accumulate) {
+__device__ void wgmma_mma_async(WgmmaSums<width>& sums, std::uint64_t a, std::uint64_t b,
+                                bool accumulate) {
   detail::wgmma<T>(sums, a, b, accumulate ? 1 : 0);
 }
 
@@ -29,22 +30,22 @@ __device__ void wgmma(WgmmaSums<width>& sums, std::uint64_t a, std::uint64_t b, 
 __device__ inline void wgmma_fence() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
 
 /// Closes a group: the wgmmas started since the last commit.
-__device__ inline void wgmma_commit() {
+__device__ inline void wgmma_commit_group() {
   asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
 }
 
 /// Waits until at most `pending` of the newest groups are unfinished.
 template <int pending>
-__device__ void wgmma_wait() {
+__device__ void wgmma_wait_group() {
   asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(pending) : "memory");
 }
 
 /// Waits for all but the `pending` newest groups, after which `sums` may be read. The compiler
 /// believes that a wgmma wrote them when it started; the empty statements keep it from reading them
 /// before the wait.
-template <int pending = 0, int groups>
-__device__ void wgmma_finish(float (&sums)[groups][4]) {
-  wgmma_wait<pending>();
+template <int pending, int groups>
+__device__ void wgmma_wait_group(float (&sums)[groups][4]) {
+  wgmma_wait_group<pending>();
 #pragma unroll
   for (auto& group : sums) {
     asm volatile("" : "+f"(group[0]), "+f"(group[1]), "+f"(group[2]), "+f"(group[3])::"memory");

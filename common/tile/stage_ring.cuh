@@ -20,11 +20,11 @@ struct StageRing {
   /// to empty, and `fillers` arrivals to fill.
   __device__ void init(int releases, int fillers = 1) {
     const int warp = ptx::warp_index();
-    if (warp == 0 && ptx::elect_one()) {
+    if (warp == 0 && ptx::elect_sync()) {
 #pragma unroll
       for (int i = 0; i < stages; ++i) ptx::mbarrier_init(full[i], fillers);
     }
-    if (warp == 1 && ptx::elect_one()) {
+    if (warp == 1 && ptx::elect_sync()) {
 #pragma unroll
       for (int i = 0; i < stages; ++i) ptx::mbarrier_init(empty[i], releases);
     }
@@ -33,14 +33,14 @@ struct StageRing {
 
   /// Producer: waits until the last lap's readers have left the stage. The first lap does not wait.
   __device__ void wait_until_free(RingSlot slot) {
-    ptx::mbarrier_wait(empty[slot.stage], slot.parity ^ 1);
+    ptx::mbarrier_wait_parity(empty[slot.stage], slot.parity ^ 1);
   }
 
   /// Producer: takes a stage, announces `bytes`, and returns the barrier for the copies to report
   /// to.
   __device__ ptx::Barrier& acquire(RingSlot slot, int bytes) {
     wait_until_free(slot);
-    ptx::mbarrier_arrive_expect(full[slot.stage], bytes);
+    ptx::mbarrier_arrive_expect_tx(full[slot.stage], bytes);
     return full[slot.stage];
   }
 
@@ -50,7 +50,7 @@ struct StageRing {
   }
 
   /// Consumer: waits until the stage is full.
-  __device__ void wait(RingSlot slot) { ptx::mbarrier_wait(full[slot.stage], slot.parity); }
+  __device__ void wait(RingSlot slot) { ptx::mbarrier_wait_parity(full[slot.stage], slot.parity); }
 
   /// Consumer: each warp says that its wgmmas have read the stage.
   __device__ void release(RingSlot slot) {
@@ -60,7 +60,7 @@ struct StageRing {
   /// As `release`, to the producers of all `blocks` blocks of the cluster.
   __device__ void release_to_cluster(RingSlot slot, int blocks) {
     const int lane = static_cast<int>(threadIdx.x) % warp_size;
-    if (lane < blocks) ptx::mbarrier_arrive_in(lane, empty[slot.stage]);
+    if (lane < blocks) ptx::mbarrier_arrive_cluster(lane, empty[slot.stage]);
   }
 };
 

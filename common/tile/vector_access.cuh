@@ -45,7 +45,7 @@ __device__ void store_vector(T* address, const Vector<T>& vector) {
 /// The same in global memory.
 template <typename T>
 __device__ void store_global(T* address, const Vector<T>& vector) {
-  ptx::store_global(address, bits_of(vector));
+  ptx::st_global_v4(address, bits_of(vector));
 }
 
 /// Whether the top left `rows` × `cols` of the matrix exist, and can be accessed as vectors.

@@ -20,11 +20,11 @@ using Share = Vector<float>[width / fragment_cols][warp_size];
 template <int width>
 __device__ void send_share(const ptx::WgmmaSums<width>& sums, int owner, Share<width>& share,
                            ptx::Barrier& arrived) {
-  const std::uint32_t first = ptx::address_in(owner, &share[0][threadIdx.x % warp_size]);
-  const std::uint32_t barrier = ptx::address_in(owner, &arrived);
+  const std::uint32_t first = ptx::mapa(owner, &share[0][threadIdx.x % warp_size]);
+  const std::uint32_t barrier = ptx::mapa(owner, &arrived);
 #pragma unroll
   for (int j = 0; j < width / fragment_cols; ++j) {
-    ptx::store_async(first + j * sizeof(share[0]), sums[j], barrier);
+    ptx::st_async(first + j * sizeof(share[0]), sums[j], barrier);
   }
 }
 
@@ -48,7 +48,7 @@ __device__ bool gather_splits(ptx::WgmmaSums<width>& sums, Share<width>* inbox,
     send_share<width>(sums, owner, inbox[split < owner ? split : split - 1], arrived);
     return false;
   }
-  if (splits > 1) ptx::mbarrier_wait(arrived, 0);
+  if (splits > 1) ptx::mbarrier_wait_parity(arrived, 0);
 #pragma unroll 1
   for (int other = 0; other < splits - 1; ++other) add_share<width>(sums, inbox[other]);
   __syncwarp();

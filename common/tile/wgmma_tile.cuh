@@ -13,15 +13,15 @@ namespace ladder {
 template <int width, typename T>
 __device__ void multiply_tile(ptx::WgmmaSums<width>& sums, const T* a, const T* b,
                               bool accumulate = true) {
-  const std::uint64_t a_rows = matrix_descriptor(ptx::shared_address(a));
-  const std::uint64_t b_rows = matrix_descriptor(ptx::shared_address(b));
+  const std::uint64_t a_rows = matrix_descriptor(ptx::cvta_to_shared(a));
+  const std::uint64_t b_rows = matrix_descriptor(ptx::cvta_to_shared(b));
   ptx::wgmma_fence();
 #pragma unroll
   for (int bytes = 0; bytes < swizzle_row_bytes; bytes += ptx::wgmma_k_bytes) {
-    ptx::wgmma<T, width>(sums, advance_descriptor(a_rows, bytes), advance_descriptor(b_rows, bytes),
-                         accumulate || bytes > 0);
+    ptx::wgmma_mma_async<T, width>(sums, advance_descriptor(a_rows, bytes),
+                                   advance_descriptor(b_rows, bytes), accumulate || bytes > 0);
   }
-  ptx::wgmma_commit();
+  ptx::wgmma_commit_group();
 }
 
 }  // namespace ladder

@@ -38,7 +38,7 @@ ladder_plant(no_barrier_before_overwriting 09_swizzling 128x256x256 kernel.cu
   "    }\n    __syncthreads();" "    }"
   "are wrong: [1-9][0-9]* off, 0 NaN")
 ladder_plant(no_copy_wait 10_async_copies 128x256x256 kernel.cu
-  "ptx::cp_async_wait<stages - 2>();" ""
+  "ptx::cp_async_wait_group<stages - 2>();" ""
   "are wrong: 0 off, 32768 NaN")
 ladder_plant(wrong_producer_phase 12_warp_specialization 128x256x512 common/tile/stage_ring.cuh
   "slot.parity ^ 1" "slot.parity"

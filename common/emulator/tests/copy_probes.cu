@@ -28,9 +28,9 @@ __device__ Shared& prepare(int arrivals) {
     ptx::mbarrier_init(shared.done, 2 * warp_size);
   }
   ptx::fence_mbarrier_init();
-  ptx::fence_async_proxy();
+  ptx::fence_proxy_async();
   __syncthreads();
-  ptx::cluster_sync();
+  ptx::barrier_cluster_relaxed();
   return shared;
 }
 
@@ -39,14 +39,14 @@ __global__ void async_copies(Word* output, const Word* in) {
   auto& shared = prepare(warp_size);
   const unsigned lane = threadIdx.x;
   ptx::cp_async(shared.tile + 4 * lane, in + 4 * (lane ^ 7), lane % 17);
-  ptx::cp_async_commit();
+  ptx::cp_async_commit_group();
   ptx::cp_async_float(reinterpret_cast<float*>(shared.tile) + 200 + lane,
                       reinterpret_cast<const float*>(in) + 3 * lane);
-  ptx::cp_async_commit();
-  ptx::cp_async_wait<1>();
+  ptx::cp_async_commit_group();
+  ptx::cp_async_wait_group<1>();
   output[tile_words + lane] = shared.tile[4 * lane];
-  ptx::cp_async_arrive(shared.full);
-  ptx::mbarrier_wait(shared.full, 0);
+  ptx::cp_async_mbarrier_arrive_noinc(shared.full);
+  ptx::mbarrier_wait_parity(shared.full, 0);
   copy(output, shared.tile, tile_words);
 }
 
@@ -55,10 +55,10 @@ __global__ void phases(Word* output) {
   auto& shared = prepare(2 * warp_size);
   Word seen = 0;
   for (int turn = 0; turn < 5; ++turn) {
-    ptx::mbarrier_wait(shared.done, (turn & 1) ^ 1);
+    ptx::mbarrier_wait_parity(shared.done, (turn & 1) ^ 1);
     shared.tile[threadIdx.x] = turn + threadIdx.x;
     ptx::mbarrier_arrive(shared.full);
-    ptx::mbarrier_wait(shared.full, turn & 1);
+    ptx::mbarrier_wait_parity(shared.full, turn & 1);
     seen = 67 * seen + shared.tile[threadIdx.x ^ 33];
     ptx::mbarrier_arrive(shared.done);
   }
@@ -96,30 +96,32 @@ struct Map {
 __global__ void load_box(Word* output, const __grid_constant__ Map map, Position at, int offset) {
   auto& shared = prepare(1);
   if (threadIdx.x == 0) {
-    ptx::mbarrier_arrive_expect(shared.full, map.box_bytes);
-    offset == 0 ? ptx::tma_load(shared.tile, map.map, at, shared.full)
-                : ptx::tma_load(shared.tile + offset, map.map, at, shared.full, ptx::evict_first());
+    ptx::mbarrier_arrive_expect_tx(shared.full, map.box_bytes);
+    offset == 0 ? ptx::cp_async_bulk_tensor_load(shared.tile, map.map, at, shared.full)
+                : ptx::cp_async_bulk_tensor_load(shared.tile + offset, map.map, at, shared.full,
+                                                 ptx::createpolicy_evict_first());
   }
-  ptx::mbarrier_wait(shared.full, 0);
+  ptx::mbarrier_wait_parity(shared.full, 0);
   copy(output, shared.tile, tile_words);
 }
 
 __global__ void store_box(Word* /*output*/, const __grid_constant__ Map map, Position at,
                           bool hint) {
   auto& shared = prepare(1);
-  if (threadIdx.x == 0 && hint) ptx::tma_store(map.map, at, shared.tile, ptx::evict_first());
-  if (threadIdx.x == 0 && !hint) ptx::tma_store(map.map, at, shared.tile);
-  ptx::tma_store_commit();
-  ptx::tma_store_wait<0>();
+  if (threadIdx.x == 0 && hint)
+    ptx::cp_async_bulk_tensor_store(map.map, at, shared.tile, ptx::createpolicy_evict_first());
+  if (threadIdx.x == 0 && !hint) ptx::cp_async_bulk_tensor_store(map.map, at, shared.tile);
+  ptx::cp_async_bulk_commit_group();
+  ptx::cp_async_bulk_wait_group_read<0>();
 }
 
 __global__ void plain_bytes(Word* output, const Word* in) {
   auto& shared = prepare(1);
   if (threadIdx.x == 0) {
-    ptx::mbarrier_arrive_expect(shared.full, 48);
-    ptx::tma_load_bytes(shared.tile + 12, in + 4, 48, shared.full);
+    ptx::mbarrier_arrive_expect_tx(shared.full, 48);
+    ptx::cp_async_bulk(shared.tile + 12, in + 4, 48, shared.full);
   }
-  ptx::mbarrier_wait(shared.full, 0);
+  ptx::mbarrier_wait_parity(shared.full, 0);
   copy(output, shared.tile, 32);
 }
 
@@ -127,22 +129,22 @@ __global__ void plain_bytes(Word* output, const Word* in) {
 /// both blocks' second barrier.
 __global__ void pairs(Word* output, const __grid_constant__ Map map) {
   auto& shared = prepare(1);
-  const int rank = ptx::cluster_rank();
+  const int rank = ptx::cluster_ctarank();
   if (threadIdx.x == 0) {
-    ptx::mbarrier_arrive_expect(shared.full, 2 * map.box_bytes + warp_size * vector_bytes);
+    ptx::mbarrier_arrive_expect_tx(shared.full, 2 * map.box_bytes + warp_size * vector_bytes);
     const Position at{static_cast<int>(4 * blockIdx.x), 8};
-    rank == 0 ? ptx::tma_load_multicast(shared.tile, map.map, at, shared.full, 2)
-              : ptx::tma_load_multicast(shared.tile + 512, map.map, at, shared.full, 2,
-                                        ptx::evict_first());
+    rank == 0 ? ptx::cp_async_bulk_tensor_multicast(shared.tile, map.map, at, shared.full, 2)
+              : ptx::cp_async_bulk_tensor_multicast(shared.tile + 512, map.map, at, shared.full, 2,
+                                                    ptx::createpolicy_evict_first());
   }
   const float values[4] = {1.0F * blockIdx.x, 1.0F * threadIdx.x, 1.0F * rank, 7};
-  ptx::store_async(ptx::address_in(1 - rank, shared.tile + 384 + 4 * threadIdx.x), values,
-                   ptx::address_in(1 - rank, &shared.full));
-  ptx::mbarrier_wait(shared.full, 0);
-  for (int other = 0; other < 2; ++other) ptx::mbarrier_arrive_in(other, shared.done);
-  ptx::mbarrier_wait(shared.done, 0);
+  ptx::st_async(ptx::mapa(1 - rank, shared.tile + 384 + 4 * threadIdx.x), values,
+                ptx::mapa(1 - rank, &shared.full));
+  ptx::mbarrier_wait_parity(shared.full, 0);
+  for (int other = 0; other < 2; ++other) ptx::mbarrier_arrive_cluster(other, shared.done);
+  ptx::mbarrier_wait_parity(shared.done, 0);
   copy(output + blockIdx.x * tile_words, shared.tile, tile_words);
-  ptx::cluster_sync();
+  ptx::barrier_cluster_relaxed();
 }
 
 }  // namespace

@@ -69,11 +69,11 @@ TEST(Async, ACopyPoisonsItsTargetAndLandsOnlyAtItsWait) {
     for (int i = 0; i < 3; ++i) {
       tile[i] = 1;
       ptx::cp_async_float(tile + i, global);
-      if (i < 2) ptx::cp_async_commit();
+      if (i < 2) ptx::cp_async_commit_group();
     }
-    ptx::cp_async_wait<1>();
+    ptx::cp_async_wait_group<1>();
     EXPECT_TRUE(tile[0] == 5 && isnan(tile[1]));
-    ptx::cp_async_wait<0>();
+    ptx::cp_async_wait_group<0>();
     EXPECT_TRUE(tile[1] == 5 && isnan(tile[2])) << "the last copy is in no group";
   };
   EXPECT_EQ(fault_of(kernel, 1), "");
@@ -82,10 +82,10 @@ TEST(Async, ACopyPoisonsItsTargetAndLandsOnlyAtItsWait) {
 TEST(Async, ATmaStoreReadsSharedMemoryAtItsWait) {
   const auto kernel = [] {
     shared().tile[0] = 1;
-    ptx::tma_store(map_of_global(), {}, shared().tile);
-    ptx::tma_store_commit();
+    ptx::cp_async_bulk_tensor_store(map_of_global(), {}, shared().tile);
+    ptx::cp_async_bulk_commit_group();
     shared().tile[0] = 2;
-    ptx::tma_store_wait<0>();
+    ptx::cp_async_bulk_wait_group_read<0>();
   };
   EXPECT_EQ(fault_of(kernel, 1), "");
   EXPECT_EQ(global[0], 2);
@@ -93,13 +93,13 @@ TEST(Async, ATmaStoreReadsSharedMemoryAtItsWait) {
 
 TEST(Async, AWgmmaWritesItsSumsAtItsWait) {
   const auto kernel = [] {
-    const std::uint64_t poison = matrix_descriptor(ptx::shared_address(shared().tile));
+    const std::uint64_t poison = matrix_descriptor(ptx::cvta_to_shared(shared().tile));
     ptx::WgmmaSums<8> sums = {};
-    ptx::wgmma<fp16, 8>(sums, poison, poison, true);
-    ptx::wgmma_commit();
-    ptx::wgmma_wait<1>();
+    ptx::wgmma_mma_async<fp16, 8>(sums, poison, poison, true);
+    ptx::wgmma_commit_group();
+    ptx::wgmma_wait_group<1>();
     EXPECT_EQ(sums[0][0], 0);
-    ptx::wgmma_finish(sums);
+    ptx::wgmma_wait_group<0>(sums);
     EXPECT_TRUE(isnan(sums[0][0]));
   };
   EXPECT_EQ(fault_of(kernel, ptx::warpgroup_size), "");
@@ -118,7 +118,7 @@ TEST(Deadlock, IsNotCausedByThreadsThatHaveExited) {
     if (threadIdx.x % 3 == 0) return;
     __syncwarp();
     __syncthreads();
-    ptx::cluster_sync();
+    ptx::barrier_cluster_relaxed();
   };
   EXPECT_EQ(fault_of(kernel, 70, 2), "");
 }
@@ -139,22 +139,24 @@ TEST(Fault, NamesTheRuleThatAThreadBroke) {
       {[] { ptx::cp_async(shared().tile, global + 1); }, "is 4 past one, at row 0, column 1 of X"},
       {[] { ptx::cp_async(global, global); }, "not from shared_memory()"},
       {[] { ptx::cp_async(shared().tile, global, 17); }, "16 bytes to read 17"},
-      {[] { ptx::store_global(global + 96, {}); },
+      {[] { ptx::st_global_v4(global + 96, {}); },
        "writes 16 bytes at row 1, column 32 of X (4x32"},
       {[] { ptx::mbarrier_arrive(shared().barrier); }, "not initialised yet"},
-      {[] { ptx::mbarrier_arrive_in(1, shared().barrier); }, "rank 1 in a cluster of 1"},
+      {[] { ptx::mbarrier_arrive_cluster(1, shared().barrier); }, "rank 1 in a cluster of 1"},
       {[] { __syncwarp(2); }, "not in the mask 0x00000002"},
       {[] { ptx::stmatrix(shared().tile, {}); }, "stmatrix without its whole warp"},
-      {[] { ptx::tma_store({}, {}, shared().tile); }, "never encoded"},
-      {[] { ptx::tma_store(map_of_global(), {0, 4}, shared().tile); }, "column 4 does not"},
-      {[] { ptx::tma_store(map_of_global(), {}, shared().tile + 4); }, "a multiple of 128 bytes"},
-      {[] { ptx::tma_store(map_of_global(), {}, shared().tile + 2016); },
+      {[] { ptx::cp_async_bulk_tensor_store({}, {}, shared().tile); }, "never encoded"},
+      {[] { ptx::cp_async_bulk_tensor_store(map_of_global(), {0, 4}, shared().tile); },
+       "column 4 does not"},
+      {[] { ptx::cp_async_bulk_tensor_store(map_of_global(), {}, shared().tile + 4); },
+       "a multiple of 128 bytes"},
+      {[] { ptx::cp_async_bulk_tensor_store(map_of_global(), {}, shared().tile + 2016); },
        "out of bounds: a TMA box"},
-      {[] { ptx::tma_store(map_of_global(), {}, shared().tile); },
+      {[] { ptx::cp_async_bulk_tensor_store(map_of_global(), {}, shared().tile); },
        "has not waited for its TMA stores"},
       {[] {
          ptx::mbarrier_init(shared().barrier, 1);
-         ptx::tma_load(shared().tile, map_of_global(), {}, shared().barrier);
+         ptx::cp_async_bulk_tensor_load(shared().tile, map_of_global(), {}, shared().barrier);
        },
        "nobody has waited for a TMA load"}};
   for (const auto& [kernel, rule] : kernels) {
@@ -165,19 +167,19 @@ TEST(Fault, NamesTheRuleThatAThreadBroke) {
 TEST(Fault, ABlockMustOutliveTheOthersUseOfIt) {
   const auto kernel = [] {
     ptx::mbarrier_init(shared().barrier, 1);
-    ptx::cluster_sync();
-    if (ptx::cluster_rank() == 0) return;
-    ptx::cluster_sync();  // Ends when the other block exits.
-    ptx::mbarrier_arrive_in(0, shared().barrier);
+    ptx::barrier_cluster_relaxed();
+    if (ptx::cluster_ctarank() == 0) return;
+    ptx::barrier_cluster_relaxed();  // Ends when the other block exits.
+    ptx::mbarrier_arrive_cluster(0, shared().barrier);
   };
   EXPECT_THAT(fault_of(kernel, 1, 2), HasSubstr("block 0, which has exited"));
 }
 
 TEST(Fault, AWgmmaTakesAWholeWarpgroup) {
   const auto kernel = [] {
-    const std::uint64_t tile = matrix_descriptor(ptx::shared_address(shared().tile));
+    const std::uint64_t tile = matrix_descriptor(ptx::cvta_to_shared(shared().tile));
     ptx::WgmmaSums<8> sums = {};
-    if (ptx::warp_index() != 2) ptx::wgmma<fp16, 8>(sums, tile, tile, true);
+    if (ptx::warp_index() != 2) ptx::wgmma_mma_async<fp16, 8>(sums, tile, tile, true);
   };
   EXPECT_THAT(fault_of(kernel, ptx::warpgroup_size), HasSubstr("not all four warps"));
 }

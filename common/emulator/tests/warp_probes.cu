@@ -5,7 +5,7 @@
 
 #include <bit>
 
-#include "common/ptx/convert.cuh"
+#include "common/ptx/cvt.cuh"
 #include "common/ptx/global.cuh"
 #include "common/ptx/matrix_move.cuh"
 #include "common/ptx/mma.cuh"
@@ -21,7 +21,7 @@ constexpr int square_words = 4 * warp_size;
 __global__ void shuffles(Word* output, const Word* in, int width) {
   const Word own = in[threadIdx.x];
   const unsigned half = threadIdx.x < 16 ? 0xffff : 0xffff0000;
-  ptx::store_global(output + 4 * threadIdx.x,
+  ptx::st_global_v4(output + 4 * threadIdx.x,
                     {__shfl_sync(~0U, own, own % 64, width), __shfl_xor_sync(~0U, own, 11, width),
                      __shfl_down_sync(~0U, own, 3, width), __shfl_xor_sync(half, own, 5)});
 }
@@ -36,8 +36,8 @@ __global__ void barriers(Word* output) {
   auto& shared = shared_memory<Word[256]>();
   const int warpgroup = ptx::warpgroup_index();
   if (warpgroup == 2) return;
-  shared[threadIdx.x] = 2 * ptx::warp_index() + (ptx::elect_one() ? 1 : 0);
-  ptx::warpgroup_sync(warpgroup);
+  shared[threadIdx.x] = 2 * ptx::warp_index() + (ptx::elect_sync() ? 1 : 0);
+  ptx::bar_sync_warpgroup(warpgroup);
   const Word near = shared[threadIdx.x ^ 96];
   __syncthreads();
   output[threadIdx.x] = near << 8 | shared[threadIdx.x ^ 129];
@@ -45,12 +45,12 @@ __global__ void barriers(Word* output) {
 
 __global__ void convert_floats(Word* output, const float* in) {
   const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
-  output[i] = ptx::to_e4m3_pair(in[2 * i], in[2 * i + 1]);
+  output[i] = ptx::cvt_e4m3x2(in[2 * i], in[2 * i + 1]);
 }
 
 __global__ void convert_every_half(Word* output) {
   const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
-  output[i] = ptx::to_e4m3_pair(i << 16 | (0xffff - i));
+  output[i] = ptx::cvt_e4m3x2(i << 16 | (0xffff - i));
 }
 
 __global__ void inverse_roots(Word* output) {
@@ -75,7 +75,7 @@ __global__ void store_matrices(Word* output, const Word* in, bool transposed) {
   Word* square = shared_memory<Word[square_words]>();
   const Word* own = in + 4 * threadIdx.x;
   const Word pairs[4] = {own[0], own[1], own[2], own[3]};
-  transposed ? ptx::stmatrix_transposed(scattered_row(square), pairs)
+  transposed ? ptx::stmatrix_trans(scattered_row(square), pairs)
              : ptx::stmatrix(scattered_row(square), pairs);
   __syncthreads();
   copy(output, square, square_words);
@@ -88,9 +88,9 @@ __global__ void multiply(Word* output, const Word* a, const Word* b) {
   const Word left[4] = {own[0], own[1], own[2], own[3]};
   float sums[4] = {1.0F * lane, -2, 3, 4};
   if constexpr (std::is_same_v<T, e4m3>) {
-    ptx::mma_e4m3(sums, left, b[2 * lane], b[2 * lane + 1]);
+    ptx::mma_m16n8k32_e4m3(sums, left, b[2 * lane], b[2 * lane + 1]);
   } else {
-    ptx::mma<T>(sums, left, b[2 * lane], b[2 * lane + 1]);
+    ptx::mma_m16n8k16<T>(sums, left, b[2 * lane], b[2 * lane + 1]);
   }
   put(output, sums, 4);
 }
@@ -110,7 +110,7 @@ __global__ void every_e4m3_code(Word* output) {
   const Word left[4] = {code, lane % 4 == 0 ? code + 8 : 0, 0, 0};
   constexpr Word one = 0x38;
   float sums[4] = {1, 1, 1, 1};
-  ptx::mma_e4m3(sums, left, one, 0);
+  ptx::mma_m16n8k32_e4m3(sums, left, one, 0);
   put(output + blockIdx.x * square_words, sums, 4);
 }
 

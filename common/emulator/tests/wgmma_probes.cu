@@ -27,17 +27,18 @@ __global__ void __launch_bounds__(ptx::warpgroup_size)
     multiply(Word* output, const Word* in, Fields fields) {
   Word* shared = shared_memory<Word[shared_words]>();
   copy(shared, in, shared_words);
-  ptx::fence_async_proxy();
+  ptx::fence_proxy_async();
   __syncthreads();
-  const std::uint32_t address = ptx::shared_address(shared);
+  const std::uint32_t address = ptx::cvta_to_shared(shared);
   ptx::WgmmaSums<width> sums;
   for (int i = 0; i < width / 2; ++i) sums[i / 4][i % 4] = 100;
   ptx::wgmma_fence();
-  ptx::wgmma<T, width>(sums, fields.at(address), fields.at(address + b_start), false);
-  ptx::wgmma_commit();
-  ptx::wgmma<T, width>(sums, fields.at(address + 1024), fields.at(address + b_start - 1024), true);
-  ptx::wgmma_commit();
-  ptx::wgmma_finish(sums);
+  ptx::wgmma_mma_async<T, width>(sums, fields.at(address), fields.at(address + b_start), false);
+  ptx::wgmma_commit_group();
+  ptx::wgmma_mma_async<T, width>(sums, fields.at(address + 1024),
+                                 fields.at(address + b_start - 1024), true);
+  ptx::wgmma_commit_group();
+  ptx::wgmma_wait_group<0>(sums);
   put(output, &sums[0][0], width / 2);
 }
 

@@ -1,7 +1,7 @@
 #include "common/harness/gpu/bandwidth_kernels.hpp"
 
 #include "common/harness/data/parallel.cuh"
-#include "common/ptx/dependent_launch.cuh"
+#include "common/ptx/griddepcontrol.cuh"
 
 namespace ladder {
 namespace {
@@ -17,7 +17,7 @@ __device__ void wait_a_while() {
 __global__ void harness_spin() { wait_a_while(); }
 
 __global__ void harness_copy_late(const uint4* source, uint4* target, std::size_t count) {
-  ptx::allow_next_kernel();
+  ptx::griddepcontrol_launch_dependents();
   wait_a_while();
   for (std::size_t i = threadIdx.x; i < count; i += blockDim.x) target[i] = source[i];
 }

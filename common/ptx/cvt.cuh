@@ -9,14 +9,14 @@
 namespace ladder::ptx {
 
 /// The first value goes to the lower byte.
-__device__ inline std::uint16_t to_e4m3_pair(float first, float second) {
+__device__ inline std::uint16_t cvt_e4m3x2(float first, float second) {
   std::uint16_t pair = 0;
   asm("cvt.rn.satfinite.e4m3x2.f32 %0, %1, %2;" : "=h"(pair) : "f"(second), "f"(first));
   return pair;
 }
 
 /// The same from two fp16 values in one register.
-__device__ inline std::uint16_t to_e4m3_pair(std::uint32_t halves) {
+__device__ inline std::uint16_t cvt_e4m3x2(std::uint32_t halves) {
   std::uint16_t pair = 0;
   asm("cvt.rn.satfinite.e4m3x2.f16x2 %0, %1;" : "=h"(pair) : "r"(halves));
   return pair;

@@ -11,14 +11,14 @@
 namespace ladder::ptx {
 
 /// Once every block has said this or exited, the next kernel in the stream may start.
-__device__ inline void allow_next_kernel() {
+__device__ inline void griddepcontrol_launch_dependents() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.launch_dependents;");
 #endif
 }
 
 /// Waits until the kernel before this one has finished and its writes can be seen.
-__device__ inline void wait_for_previous_kernel() {
+__device__ inline void griddepcontrol_wait() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
 #endif
@@ -26,7 +26,7 @@ __device__ inline void wait_for_previous_kernel() {
 
 /// Whether this file's kernels do wait on that GPU. Code that was compiled for an older one still
 /// runs there, but without the instruction, and must not be launched early.
-[[maybe_unused]] static bool can_wait_on([[maybe_unused]] int architecture) {
+[[maybe_unused]] static bool has_griddepcontrol([[maybe_unused]] int architecture) {
 #ifdef __CUDA_ARCH_LIST__
   for (const int compiled : {__CUDA_ARCH_LIST__}) {
     if (compiled >= 900 && compiled <= 10 * architecture) return true;
