@@ -22,9 +22,9 @@ void require_passed(const Verdict& verdict) {
 }
 
 /// The benchmark never reads the tuning cache: it searches afresh, or runs the untuned choice.
-Kernel search(benchmark::State& state, const Form& form, Problem& problem, const Timer& timer) {
-  const std::vector<Kernel> candidates = form.variants(problem.call());
-  const auto judge = [&](const Kernel& kernel) { return problem.check(kernel); };
+Kernel search(benchmark::State& state, const Form& form, Testbed& testbed, const Timer& timer) {
+  const std::vector<Kernel> candidates = form.variants(testbed.call());
+  const auto judge = [&](const Kernel& kernel) { return testbed.check(kernel); };
   const auto ranking = rank_kernels(candidates, judge, timer, rested, default_seed);
   for (const tune::Standing& standing : ranking) {
     const Kernel& kernel = candidates[standing.index];
@@ -35,10 +35,10 @@ Kernel search(benchmark::State& state, const Form& form, Problem& problem, const
   return candidates[ranking.front().index];
 }
 
-Kernel best_library_algorithm(Problem& problem, const Timer& timer) {
+Kernel best_library_algorithm(Testbed& testbed, const Timer& timer) {
   constexpr Protocol careful{5, std::chrono::milliseconds(3), {}, 1000};
-  const std::vector<Kernel> algorithms = problem.job().baseline_algorithms(problem.call());
-  const auto judge = [&](const Kernel& kernel) { return problem.check_baseline(kernel); };
+  const std::vector<Kernel> algorithms = testbed.job().baseline_algorithms(testbed.call());
+  const auto judge = [&](const Kernel& kernel) { return testbed.check_baseline(kernel); };
   const auto ranking = rank_kernels(algorithms, judge, timer, careful, default_seed);
   if (ranking.empty() || !ranking.front().rejected.empty()) {
     throw Error(Exit::wrong, "cuBLASLt offers no working algorithm");
@@ -76,25 +76,26 @@ void run(benchmark::State& state, const Gpu& gpu, const Chapter& chapter, const 
          const Shape& shape) {
   const Job& job = *form.job;
   require_memory(to_string(shape),
-                 Problem::bytes_needed(job, {"", shape}) + Timer::bytes_needed(job, shape),
+                 Testbed::bytes_needed(job, {"", shape}) + Timer::bytes_needed(job, shape),
                  free_bytes());
-  Problem problem(job, {"", shape}, chapter.tiling, Place::gpu, default_seed);
-  const Timer timer(problem);
+  Testbed testbed(job, {"", shape}, chapter.tiling, Place::gpu, default_seed);
+  const Timer timer(testbed);
   const Kernel kernel = chapter.tunes_on_first_use
-                            ? search(state, form, problem, timer)
-                            : form.untuned(problem.call(), chapter.folder.name);
+                            ? search(state, form, testbed, timer)
+                            : form.untuned(testbed.call(), chapter.folder.name);
 
   std::vector<Contender> extras;  // Each is named after its counter.
   if (chapter.takes_pdl) {
-    require_passed(problem.check(kernel, {.pdl = true}));
+    require_passed(testbed.check(kernel, {.pdl = true}));
     extras.push_back({{"pdl_us", kernel.launch}, true});
   }
   if (chapter.bench_against_all && job.baseline_computes()) {
-    extras.push_back({{"best_baseline_us", best_library_algorithm(problem, timer).launch}});
+    extras.push_back({{"best_baseline_us", best_library_algorithm(testbed, timer).launch}});
     if (Roofline(gpu, job, shape).memory_bound() && !is_fp8(job.type()))
       extras.push_back({{"read_us", read_inputs}});
   }
-  const Result result = measure(gpu, problem, timer, {kernel}, rested, default_seed, extras);
+  const Result result =
+      time_versus_baseline(gpu, testbed, timer, {kernel}, rested, default_seed, extras);
   require_passed(result.verdict);
   if (result.baseline_samples.empty()) throw Error(Exit::refused, result.verdict.detail);
 
@@ -111,24 +112,24 @@ void run(benchmark::State& state, const Gpu& gpu, const Chapter& chapter, const 
       state.counters[fmt::format("study:{:02}|{}", number++, what)] = value;
     }
   }
-  for (const auto& [stage, time_us] : result.stage_us) state.counters["stage:" + stage] = time_us;
+  for (const auto& [part, time_us] : result.part_us) state.counters["stage:" + part] = time_us;
   state.counters["flops"] = job.flops(shape);
   state.counters["bytes"] = job.bytes(shape);
   for (std::size_t i = 0; i < extras.size(); ++i) {
     state.counters[extras[i].kernel.name] = median(result.extra_samples[i]);
   }
-  if (chapter.bench_against_all) state.counters["host_us"] = host_us(kernel, problem.call());
+  if (chapter.bench_against_all) state.counters["host_us"] = host_us(kernel, testbed.call());
 }
 
 /// The host's time alone, beside the baseline's. It takes a moment where `run` takes a second.
 void run_on_host(benchmark::State& state, const Gpu& /*gpu*/, const Chapter& chapter,
                  const Form& form, const Shape& shape) {
-  Problem problem(*form.job, {"", shape}, chapter.tiling, Place::gpu, default_seed);
-  const Kernel kernel = form.untuned(problem.call(), chapter.folder.name);
-  require_passed(problem.check(kernel));
-  const double time_us = host_us(kernel, problem.call());
+  Testbed testbed(*form.job, {"", shape}, chapter.tiling, Place::gpu, default_seed);
+  const Kernel kernel = form.untuned(testbed.call(), chapter.folder.name);
+  require_passed(testbed.check(kernel));
+  const double time_us = host_us(kernel, testbed.call());
   while (state.KeepRunning()) state.SetIterationTime(time_us / 1e6);
-  state.counters["baseline_us"] = host_us(form.job->baseline(), problem.call());
+  state.counters["baseline_us"] = host_us(form.job->baseline(), testbed.call());
 }
 
 /// The first form is timed on the chapter's suites, and the others on their own, if any.

@@ -47,13 +47,16 @@ COUNTERS: dict[str, tuple[str, Callable[[Record], str]]] = {
         lambda c: f"{c['load_sectors'] / c['load_requests']:.1f}" if c["load_requests"] else "none",
     ),
     "requests": ("Global load requests, millions", lambda c: f"{c['load_requests'] / 1e6:,.1f}"),
-    "passes": ("Shared load passes, millions", lambda c: f"{c['shared_load_passes'] / 1e6:,.1f}"),
+    "wavefronts": (
+        "Shared load wavefronts, millions",
+        lambda c: f"{c['shared_load_passes'] / 1e6:,.1f}",
+    ),
     "load_conflicts": (
-        "Shared load passes due to conflicts",
+        "Shared load wavefronts due to conflicts",
         share("load_conflicts", "shared_load_passes"),
     ),
     "store_conflicts": (
-        "Shared store passes due to conflicts",
+        "Shared store wavefronts due to conflicts",
         share("store_conflicts", "shared_store_passes"),
     ),
     "instructions": ("Warp instructions, millions", lambda c: f"{c['instructions'] / 1e6:,.1f}"),

@@ -8,7 +8,7 @@
 #include "common/core/fp8.hpp"
 #include "common/tile/descriptor.hpp"
 #include "common/tile/fragment.hpp"
-#include "common/tile/ring_slot.hpp"
+#include "common/tile/pipeline_state.hpp"
 #include "common/tile/swizzle.hpp"
 #include "common/tile/tile_order.hpp"
 #include "common/tile/warp_layout.hpp"
@@ -40,7 +40,7 @@ void print_tiles() {
   for (int block = 0; block < tile_count(c, side, side); ++block) {
     print("tile_corner", tile_corner(c, side, side, block));
   }
-  const BandOrder order{16, 16, 8};  // Chapter 13's, at 4096 by 4096.
+  const TileScheduler order{16, 16, 8};  // Chapter 13's, at 4096 by 4096.
   for (int index = 0; index < order.count(); ++index) print("band_order", order[index]);
 }
 
@@ -50,10 +50,10 @@ void print_stages() {
       print("swizzle_chunk", {row, swizzle_chunk(row, chunk)});
     }
   }
-  constexpr int stages = 4;
-  RingSlot slot;
-  for (int tile = 0; tile < 3 * stages; ++tile, slot.advance(stages)) {
-    print("ring_slot", {slot.stage, slot.parity});
+  constexpr int parts = 4;
+  PipelineState state;
+  for (int tile = 0; tile < 3 * parts; ++tile, state.advance(parts)) {
+    print("ring_slot", {state.part, state.phase});
   }
   std::cout << "matrix_descriptor " << matrix_descriptor(0x4000) << '\n';
 }

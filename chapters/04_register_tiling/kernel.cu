@@ -24,7 +24,7 @@ struct Stage {
   float b[block_k][block_n];
 };
 
-using Sums = float[thread_m][thread_n];
+using Accumulator = float[thread_m][thread_n];
 
 /// The block's threads take neighbouring elements, whichever of them they will later multiply.
 template <int rows, int cols>
@@ -39,7 +39,7 @@ __device__ void load_tile(float (&tile)[rows][cols], const Matrix<const float>& 
 }
 
 /// `own` is the corner of this thread's tile within the block's.
-__device__ void multiply_tile(Sums& sums, const Stage& stage, Position own) {
+__device__ void multiply_tile(Accumulator& acc, const Stage& stage, Position own) {
 #pragma unroll
   for (int k = 0; k < block_k; ++k) {
     float a[thread_m];
@@ -47,17 +47,17 @@ __device__ void multiply_tile(Sums& sums, const Stage& stage, Position own) {
     for (int i = 0; i < thread_m; ++i) a[i] = stage.a[own.row + i][k];
     for (int j = 0; j < thread_n; ++j) b[j] = stage.b[k][own.col + j];
     for (int i = 0; i < thread_m; ++i) {
-      for (int j = 0; j < thread_n; ++j) sums[i][j] += a[i] * b[j];
+      for (int j = 0; j < thread_n; ++j) acc[i][j] += a[i] * b[j];
     }
   }
 }
 
-__device__ void store_tile(const Matrix<float>& c, const Sums& sums) {
+__device__ void store_tile(const Matrix<float>& c, const Accumulator& acc) {
 #pragma unroll
   for (int i = 0; i < thread_m; ++i) {
 #pragma unroll
     for (int j = 0; j < thread_n; ++j) {
-      if (c.contains(i, j)) c(i, j) = sums[i][j];
+      if (c.contains(i, j)) c(i, j) = acc[i][j];
     }
   }
 }
@@ -72,15 +72,15 @@ __global__ void __launch_bounds__(threads, blocks_per_sm) gemm_kernel(Gemm args)
   const int thread = threadIdx.x;
   const Position own{thread / across * thread_m, thread % across * thread_n};
 
-  Sums sums = {};
+  Accumulator acc = {};
   for (; a.cols > 0; a = a.from(0, block_k), b = b.from(block_k, 0)) {
     load_tile(stage.a, a);
     load_tile(stage.b, b);
     __syncthreads();
-    multiply_tile(sums, stage, own);
+    multiply_tile(acc, stage, own);
     __syncthreads();
   }
-  store_tile(c.from(own.row, own.col), sums);
+  store_tile(c.from(own.row, own.col), acc);
 }
 
 }  // namespace

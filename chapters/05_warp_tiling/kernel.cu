@@ -24,13 +24,14 @@ constexpr int thread_n = 8;
 constexpr int threads = (block_m / thread_m) * (block_n / thread_n);
 constexpr int blocks_per_sm = 2;  // Holds the compiler to 128 registers a thread.
 
-// A thread's value i belongs to row `i / quad * quad * lanes_m + i % quad` past its first.
+// A thread's value i belongs to row `i / vec_width * vec_width * lanes_m + i % vec_width` past its
+// first.
 constexpr int lanes_m = warp_m / thread_m;
 constexpr int lanes_n = warp_n / thread_n;
 static_assert(lanes_m * lanes_n == warp_size, "a warp's thread tiles fill its tile");
 
-constexpr int a_vectors = block_m * block_k / quad / threads;
-constexpr int b_vectors = block_k * block_n / quad / threads;
+constexpr int a_vectors = block_m * block_k / vec_width / threads;
+constexpr int b_vectors = block_k * block_n / vec_width / threads;
 
 struct Stage {
   float a[block_k][block_m + transposed_padding];
@@ -45,18 +46,19 @@ struct Fetched {
 
 /// What this thread multiplies for one value of k.
 struct Fragments {
-  Vector<float> a[thread_m / quad];
-  Vector<float> b[thread_n / quad];
+  Vector<float> a[thread_m / vec_width];
+  Vector<float> b[thread_n / vec_width];
 };
 
-using Sums = float[thread_m][thread_n];
+using Accumulator = float[thread_m][thread_n];
 
 /// The first row and column of this thread's sums within the block's tile.
 __device__ Position own_corner() {
   constexpr int warps_n = block_n / warp_n;
   const int warp = threadIdx.x / warp_size;
   const Position lane = lane_position(threadIdx.x % warp_size, lanes_n);
-  return {warp / warps_n * warp_m + lane.row * quad, warp % warps_n * warp_n + lane.col * quad};
+  return {warp / warps_n * warp_m + lane.row * vec_width,
+          warp % warps_n * warp_n + lane.col * vec_width};
 }
 
 __device__ Position a_place(int v) { return a_vector_position(v * threads + threadIdx.x, block_m); }
@@ -87,7 +89,7 @@ __device__ Fetched fetch_tile(const Matrix<const float>& a, const Matrix<const f
 __device__ void stash_tile(Stage& stage, const Fetched& fetched) {
   for (int v = 0; v < a_vectors; ++v) {
     const auto [row, k] = a_place(v);
-    for (int i = 0; i < quad; ++i) stage.a[k + i][row] = fetched.a[v][i];
+    for (int i = 0; i < vec_width; ++i) stage.a[k + i][row] = fetched.a[v][i];
   }
   for (int v = 0; v < b_vectors; ++v) {
     const auto [k, col] = b_place(v);
@@ -97,36 +99,37 @@ __device__ void stash_tile(Stage& stage, const Fetched& fetched) {
 
 __device__ Fragments load_fragments(const Stage& stage, int k, Position own) {
   Fragments fragments;
-  for (int i = 0; i < thread_m; i += quad) {
-    fragments.a[i / quad] = load_vector(&stage.a[k][own.row + i * lanes_m]);
+  for (int i = 0; i < thread_m; i += vec_width) {
+    fragments.a[i / vec_width] = load_vector(&stage.a[k][own.row + i * lanes_m]);
   }
-  for (int j = 0; j < thread_n; j += quad) {
-    fragments.b[j / quad] = load_vector(&stage.b[k][own.col + j * lanes_n]);
+  for (int j = 0; j < thread_n; j += vec_width) {
+    fragments.b[j / vec_width] = load_vector(&stage.b[k][own.col + j * lanes_n]);
   }
   return fragments;
 }
 
 /// Up one column of sums and down the next: each multiply-add then shares an operand with the one
 /// before it, which the hardware keeps at hand instead of reading the register file again.
-__device__ void multiply_fragments(Sums& sums, const Fragments& fragments) {
+__device__ void multiply_fragments(Accumulator& acc, const Fragments& fragments) {
   for (int j = 0; j < thread_n; ++j) {
     for (int turn = 0; turn < thread_m; ++turn) {
       const int i = j % 2 == 0 ? turn : thread_m - 1 - turn;
-      sums[i][j] += fragments.a[i / quad][i % quad] * fragments.b[j / quad][j % quad];
+      acc[i][j] +=
+          fragments.a[i / vec_width][i % vec_width] * fragments.b[j / vec_width][j % vec_width];
     }
   }
 }
 
 /// A vector needs four neighbouring registers. Adding zero makes a copy for the store, which
 /// leaves the compiler free to keep the sums wherever the main loop reads them fastest.
-__device__ void store_tile(const Matrix<float>& c, const Sums& sums) {
+__device__ void store_tile(const Matrix<float>& c, const Accumulator& acc) {
 #pragma unroll
   for (int i = 0; i < thread_m; ++i) {
 #pragma unroll
-    for (int j = 0; j < thread_n; j += quad) {
+    for (int j = 0; j < thread_n; j += vec_width) {
       Vector<float> vector;
-      for (int e = 0; e < quad; ++e) vector[e] = sums[i][j + e] + 0.0F;
-      store_vector(c, i / quad * quad * lanes_m + i % quad, j * lanes_n, vector);
+      for (int e = 0; e < vec_width; ++e) vector[e] = acc[i][j + e] + 0.0F;
+      store_vector(c, i / vec_width * vec_width * lanes_m + i % vec_width, j * lanes_n, vector);
     }
   }
 }
@@ -139,12 +142,12 @@ __global__ void __launch_bounds__(threads, blocks_per_sm) gemm_kernel(Gemm args)
   const auto c = args.c.from(tile.row, tile.col);
   const Position own = own_corner();
 
-  Sums sums = {};
+  Accumulator acc = {};
   const auto step = [&](bool whole) {
     stash_tile(stage, fetch_tile(a, b, whole));
     __syncthreads();
 #pragma unroll
-    for (int k = 0; k < block_k; ++k) multiply_fragments(sums, load_fragments(stage, k, own));
+    for (int k = 0; k < block_k; ++k) multiply_fragments(acc, load_fragments(stage, k, own));
     __syncthreads();
     a = a.from(0, block_k);
     b = b.from(block_k, 0);
@@ -152,7 +155,7 @@ __global__ void __launch_bounds__(threads, blocks_per_sm) gemm_kernel(Gemm args)
   // Two copies of the loop: nearly all the time goes to the first, which has no edge tests.
   for (int left = whole_tiles(a, b); left > 0; --left) step(true);
   while (a.cols > 0) step(false);
-  store_tile(c.from(own.row, own.col), sums);
+  store_tile(c.from(own.row, own.col), acc);
 }
 
 }  // namespace

@@ -26,7 +26,7 @@ constexpr int blocks_per_sm = 2;  // Holds the compiler to 128 registers a threa
 using Tile = RegisterTile<TileSizes{block_m, block_n, block_k, warp_m, warp_n, thread_m, thread_n}>;
 
 __global__ void __launch_bounds__(Tile::threads, blocks_per_sm) gemm_kernel(Gemm args) {
-  auto& ring = shared_memory<Tile::Stage[stages]>();
+  auto& pipeline = shared_memory<Tile::Stage[stages]>();
   const Position tile = tile_corner(args.c, block_m, block_n, blockIdx.x);
   auto a = args.a.from(tile.row, 0);
   auto b = args.b.from(0, tile.col);
@@ -42,12 +42,12 @@ __global__ void __launch_bounds__(Tile::threads, blocks_per_sm) gemm_kernel(Gemm
   int left = ceil_div(a.cols, block_k);
   const int ragged = left - Tile::whole_tiles(a, b);
   int stage = 0;
-  Tile::stash_tile(ring[stage], Tile::fetch_tile(a, b, false));
+  Tile::stash_tile(pipeline[stage], Tile::fetch_tile(a, b, false));
   Tile::Fetched fetched = fetch_next_tile(false);
   __syncthreads();
-  auto next = Tile::load_fragments(ring[stage], 0, own);
+  auto next = Tile::load_fragments(pipeline[stage], 0, own);
 
-  Tile::Sums sums = {};
+  Tile::Accumulator acc = {};
   const auto step = [&](bool whole) {
 #pragma unroll
     for (int k = 0; k < block_k; ++k) {
@@ -55,18 +55,18 @@ __global__ void __launch_bounds__(Tile::threads, blocks_per_sm) gemm_kernel(Gemm
       const auto fragments = next;
       if (k == block_k - 1) {
         stage ^= 1;
-        Tile::stash_tile(ring[stage], fetched);
+        Tile::stash_tile(pipeline[stage], fetched);
         fetched = fetch_next_tile(whole);  // Nothing waits for these loads until the next step.
         __syncthreads();
       }
-      next = Tile::load_fragments(ring[stage], (k + 1) % block_k, own);
-      Tile::multiply_fragments(sums, fragments);
+      next = Tile::load_fragments(pipeline[stage], (k + 1) % block_k, own);
+      Tile::multiply_fragments(acc, fragments);
     }
   };
   // A step fetches the tile two after its own.
   for (; left > ragged + 2; --left) step(true);
   for (; left > 0; --left) step(false);
-  Tile::store_tile(c.from(own.row, own.col), sums);
+  Tile::store_tile(c.from(own.row, own.col), acc);
 }
 
 }  // namespace

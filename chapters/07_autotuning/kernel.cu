@@ -53,7 +53,7 @@ __global__ void __launch_bounds__(TileOf<candidates[index]>::threads,
   using Tile = TileOf<candidates[index]>;
   constexpr int block_k = Tile::block_k;
   constexpr int stages = candidates[index].stages;
-  auto& ring = shared_memory<typename Tile::Stage[stages]>();
+  auto& pipeline = shared_memory<typename Tile::Stage[stages]>();
   const Position tile = tile_corner(args.c, Tile::block_m, Tile::block_n, blockIdx.x);
   auto a = args.a.from(tile.row, 0);
   auto b = args.b.from(0, tile.col);
@@ -69,12 +69,12 @@ __global__ void __launch_bounds__(TileOf<candidates[index]>::threads,
   int left = ceil_div(a.cols, block_k);
   const int ragged = left - Tile::whole_tiles(a, b);
   int stage = 0;
-  Tile::stash_tile(ring[stage], Tile::fetch_tile(a, b, false));
+  Tile::stash_tile(pipeline[stage], Tile::fetch_tile(a, b, false));
   auto fetched = fetch_next_tile(false);
   __syncthreads();
-  auto next = Tile::load_fragments(ring[stage], 0, own);
+  auto next = Tile::load_fragments(pipeline[stage], 0, own);
 
-  typename Tile::Sums sums = {};
+  typename Tile::Accumulator acc = {};
   const auto step = [&](bool whole) {
 #pragma unroll
     for (int k = 0; k < block_k; ++k) {
@@ -83,18 +83,18 @@ __global__ void __launch_bounds__(TileOf<candidates[index]>::threads,
       if (k == block_k - 1) {
         if (stages == 1) __syncthreads();  // The only stage is still being read.
         stage ^= stages - 1;
-        Tile::stash_tile(ring[stage], fetched);
+        Tile::stash_tile(pipeline[stage], fetched);
         fetched = fetch_next_tile(whole);  // Nothing waits for these loads until the next step.
         __syncthreads();
       }
-      next = Tile::load_fragments(ring[stage], (k + 1) % block_k, own);
-      Tile::multiply_fragments(sums, fragments);
+      next = Tile::load_fragments(pipeline[stage], (k + 1) % block_k, own);
+      Tile::multiply_fragments(acc, fragments);
     }
   };
   // A step fetches the tile two after its own.
   for (; left > ragged + 2; --left) step(true);
   for (; left > 0; --left) step(false);
-  Tile::store_tile(c.from(own.row, own.col), sums);
+  Tile::store_tile(c.from(own.row, own.col), acc);
 }
 
 template <int index>

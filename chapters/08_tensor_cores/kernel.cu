@@ -39,7 +39,7 @@ struct Stage {
 using AFragment = wmma::fragment<wmma::matrix_a, side, side, side, fp16, wmma::row_major>;
 // The rows of our B are the columns of the product's right-hand side.
 using BFragment = wmma::fragment<wmma::matrix_b, side, side, side, fp16, wmma::col_major>;
-using Sums =
+using Accumulator =
     wmma::fragment<wmma::accumulator, side, side, side, float>[warp_m / side][warp_n / side];
 
 template <int rows>
@@ -60,7 +60,7 @@ __device__ void load_tile(Tile<rows>& tile, const Matrix<const fp16>& matrix) {
 }
 
 /// `own` is the corner of this warp's tile within the block's.
-__device__ void multiply_tile(Sums& sums, const Stage& stage, Position own) {
+__device__ void multiply_tile(Accumulator& acc, const Stage& stage, Position own) {
 #pragma unroll
   for (int k = 0; k < block_k; k += side) {
     AFragment a[warp_m / side];
@@ -72,20 +72,21 @@ __device__ void multiply_tile(Sums& sums, const Stage& stage, Position own) {
       wmma::load_matrix_sync(b[j], &stage.b[own.col + j * side][k], block_k);
     }
     for (int i = 0; i < warp_m / side; ++i) {
-      for (int j = 0; j < warp_n / side; ++j) wmma::mma_sync(sums[i][j], a[i], b[j], sums[i][j]);
+      for (int j = 0; j < warp_n / side; ++j) wmma::mma_sync(acc[i][j], a[i], b[j], acc[i][j]);
     }
   }
 }
 
 /// WMMA does not say which lane holds which sum, and stores only whole fp32 fragments. So each
 /// goes through shared memory, from where a lane can round eight sums and mind C's edges.
-__device__ void store_tile(const Matrix<fp16>& c, const Sums& sums, float (&scratch)[side][side]) {
+__device__ void store_tile(const Matrix<fp16>& c, const Accumulator& acc,
+                           float (&scratch)[side][side]) {
   const auto [row, col] = vector_position<fp16>(threadIdx.x % warp_size, side);
 #pragma unroll
   for (int i = 0; i < warp_m / side; ++i) {
 #pragma unroll
     for (int j = 0; j < warp_n / side; ++j) {
-      wmma::store_matrix_sync(&scratch[0][0], sums[i][j], side, wmma::mem_row_major);
+      wmma::store_matrix_sync(&scratch[0][0], acc[i][j], side, wmma::mem_row_major);
       __syncwarp();
       Vector<fp16> rounded;
       for (int e = 0; e < vector_size<fp16>; ++e) rounded[e] = fp16(scratch[row][col + e]);
@@ -104,18 +105,18 @@ __global__ void __launch_bounds__(threads) gemm_kernel(GemmNT<fp16> args) {
   const int warp = threadIdx.x / warp_size;
   const Position own{warp / warps_n * warp_m, warp % warps_n * warp_n};
 
-  Sums sums;
-  for (auto& row : sums) {
+  Accumulator acc;
+  for (auto& row : acc) {
     for (auto& fragment : row) wmma::fill_fragment(fragment, 0.0F);
   }
   for (; a.cols > 0; a = a.from(0, block_k), b = b.from(0, block_k)) {
     load_tile(stage.a, a);
     load_tile(stage.b, b);
     __syncthreads();
-    multiply_tile(sums, stage, own);
+    multiply_tile(acc, stage, own);
     __syncthreads();
   }
-  store_tile(c.from(own.row, own.col), sums, stage.scratch[warp]);
+  store_tile(c.from(own.row, own.col), acc, stage.scratch[warp]);
 }
 
 }  // namespace

@@ -38,7 +38,7 @@ struct Fragments {
   std::uint32_t b[warp_n / side][4];
 };
 
-using Sums = float[warp_m / ptx::mma_m][warp_n / ptx::mma_n][4];
+using Accumulator = float[warp_m / ptx::mma_m][warp_n / ptx::mma_n][4];
 
 template <int rows>
 __device__ void load_tile(SwizzledTile<fp16, rows>& tile, const Matrix<const fp16>& matrix) {
@@ -73,19 +73,19 @@ __device__ Fragments load_fragments(Stage& stage, int k, Position own) {
 }
 
 /// A square of B is 16 columns of C, and an mma makes 8: its upper half, then its lower.
-__device__ void multiply_fragments(Sums& sums, const Fragments& fragments) {
+__device__ void multiply_fragments(Accumulator& acc, const Fragments& fragments) {
   for (int i = 0; i < warp_m / side; ++i) {
     for (int j = 0; j < warp_n / side; ++j) {
       const auto& b = fragments.b[j];
-      ptx::mma_m16n8k16<fp16>(sums[i][2 * j], fragments.a[i], b[0], b[1]);
-      ptx::mma_m16n8k16<fp16>(sums[i][2 * j + 1], fragments.a[i], b[2], b[3]);
+      ptx::mma_m16n8k16<fp16>(acc[i][2 * j], fragments.a[i], b[0], b[1]);
+      ptx::mma_m16n8k16<fp16>(acc[i][2 * j + 1], fragments.a[i], b[2], b[3]);
     }
   }
 }
 
-__device__ void store_tile(const Matrix<fp16>& c, const Sums& sums) {
+__device__ void store_tile(const Matrix<fp16>& c, const Accumulator& acc) {
 #pragma unroll
-  for (int i = 0; i < warp_m / ptx::mma_m; ++i) store_fragments(c.from(i * ptx::mma_m, 0), sums[i]);
+  for (int i = 0; i < warp_m / ptx::mma_m; ++i) store_fragments(c.from(i * ptx::mma_m, 0), acc[i]);
 }
 
 __global__ void __launch_bounds__(threads) gemm_kernel(GemmNT<fp16> args) {
@@ -97,18 +97,18 @@ __global__ void __launch_bounds__(threads) gemm_kernel(GemmNT<fp16> args) {
   const int warp = threadIdx.x / warp_size;
   const Position own{warp / warps_n * warp_m, warp % warps_n * warp_n};
 
-  Sums sums = {};
+  Accumulator acc = {};
   for (; a.cols > 0; a = a.from(0, block_k), b = b.from(0, block_k)) {
     load_tile(stage.a, a);
     load_tile(stage.b, b);
     __syncthreads();
 #pragma unroll
     for (int k = 0; k < block_k; k += ptx::mma_k) {
-      multiply_fragments(sums, load_fragments(stage, k, own));
+      multiply_fragments(acc, load_fragments(stage, k, own));
     }
     __syncthreads();
   }
-  store_tile(c.from(own.row, own.col), sums);
+  store_tile(c.from(own.row, own.col), acc);
 }
 
 }  // namespace

@@ -42,7 +42,7 @@ struct Fragments {
   std::uint32_t b[warp_n / side][4];
 };
 
-using Sums = float[warp_m / ptx::mma_m][warp_n / ptx::mma_n][4];
+using Accumulator = float[warp_m / ptx::mma_m][warp_n / ptx::mma_n][4];
 
 /// Starts this thread's copies of a tile, and does not wait for them.
 template <typename T, int rows>
@@ -59,7 +59,7 @@ __device__ void load_tile(SwizzledTile<T, rows>& tile, const Matrix<const T>& ma
 #pragma unroll 1
   for (int row = first; row < rows; row += rows_at_once) {
     if (matrix.rows_aligned() && matrix.contains(row, col)) {
-      const int valid = lesser(matrix.cols - col, vector_size<T>);
+      const int valid = min(matrix.cols - col, vector_size<T>);
       ptx::cp_async(tile.chunk(row, col), &matrix(row, col), valid * sizeof(T));
     } else {
       store_vector(tile.chunk(row, col), load_vector(matrix, row, col));
@@ -85,25 +85,25 @@ __device__ Fragments load_fragments(Stage<T>& stage, int k, Position own) {
 
 /// A square of B is 16 columns of C, and an mma makes 8: its upper half, then its lower.
 template <typename T>
-__device__ void multiply_fragments(Sums& sums, const Fragments& fragments) {
+__device__ void multiply_fragments(Accumulator& acc, const Fragments& fragments) {
   for (int i = 0; i < warp_m / side; ++i) {
     for (int j = 0; j < warp_n / side; ++j) {
       const auto& b = fragments.b[j];
-      ptx::mma_m16n8k16<T>(sums[i][2 * j], fragments.a[i], b[0], b[1]);
-      ptx::mma_m16n8k16<T>(sums[i][2 * j + 1], fragments.a[i], b[2], b[3]);
+      ptx::mma_m16n8k16<T>(acc[i][2 * j], fragments.a[i], b[0], b[1]);
+      ptx::mma_m16n8k16<T>(acc[i][2 * j + 1], fragments.a[i], b[2], b[3]);
     }
   }
 }
 
 template <typename T>
-__device__ void store_tile(const Matrix<T>& c, const Sums& sums) {
+__device__ void store_tile(const Matrix<T>& c, const Accumulator& acc) {
 #pragma unroll
-  for (int i = 0; i < warp_m / ptx::mma_m; ++i) store_fragments(c.from(i * ptx::mma_m, 0), sums[i]);
+  for (int i = 0; i < warp_m / ptx::mma_m; ++i) store_fragments(c.from(i * ptx::mma_m, 0), acc[i]);
 }
 
 template <typename T>
 __global__ void __launch_bounds__(threads) gemm_kernel(GemmNT<T> args) {
-  auto& ring = shared_memory<Stage<T>[stages]>();
+  auto& pipeline = shared_memory<Stage<T>[stages]>();
   const Position tile = tile_corner(args.c, block_m, block_n, blockIdx.x);
   auto a = args.a.from(tile.row, 0);
   auto b = args.b.from(tile.col, 0);
@@ -121,30 +121,30 @@ __global__ void __launch_bounds__(threads) gemm_kernel(GemmNT<T> args) {
     }
     ptx::cp_async_commit_group();
   };
-  for (auto& stage : ring) load_next_tile(stage);
+  for (auto& stage : pipeline) load_next_tile(stage);
   ptx::cp_async_wait_group<stages - 1>();
   __syncthreads();
   int stage = 0;
-  Fragments next = load_fragments(ring[stage], 0, own);
+  Fragments next = load_fragments(pipeline[stage], 0, own);
 
-  Sums sums = {};
+  Accumulator acc = {};
   for (int tiles_left = ceil_div(args.a.cols, block_k); tiles_left > 0; --tiles_left) {
 #pragma unroll
     for (int k = 0; k < block_k; k += ptx::mma_k) {
       const Fragments fragments = next;
-      Stage<T>& current = ring[stage];
+      Stage<T>& current = pipeline[stage];
       const bool last = k + ptx::mma_k == block_k;
       if (last) {
         ptx::cp_async_wait_group<stages - 2>();  // This thread's part of the next tile has landed,
         __syncthreads();  // and so has everyone's; nobody reads `current` again.
         stage = (stage + 1) % stages;
       }
-      next = load_fragments(ring[stage], (k + ptx::mma_k) % block_k, own);
-      multiply_fragments<T>(sums, fragments);
+      next = load_fragments(pipeline[stage], (k + ptx::mma_k) % block_k, own);
+      multiply_fragments<T>(acc, fragments);
       if (last) load_next_tile(current);
     }
   }
-  store_tile(c.from(own.row, own.col), sums);
+  store_tile(c.from(own.row, own.col), acc);
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 
 #include "common/core/launch.cuh"
 #include "common/ptx/tma.cuh"
-#include "common/tile/ring_slot.hpp"
+#include "common/tile/pipeline_state.hpp"
 #include "common/tile/store_fragments.cuh"
 #include "common/tile/tensor_map.hpp"
 #include "common/tile/tile_order.hpp"
@@ -59,26 +59,26 @@ __global__ void __launch_bounds__(threads, blocks_per_sm)
   if (threadIdx.x == 0) {
     for (ptx::Barrier& full : shared.full) ptx::mbarrier_init(full, 1);
     ptx::fence_proxy_async();
-    for (int k_tile = 0; k_tile < lesser(stages, params.k_tiles); ++k_tile) {
+    for (int k_tile = 0; k_tile < min(stages, params.k_tiles); ++k_tile) {
       load_tile(shared.stage[k_tile], shared.full[k_tile], params, tile, k_tile);
     }
   }
   __syncthreads();
 
-  ptx::WgmmaSums<block_n> sums = {};
-  RingSlot slot;
-  for (int k_tile = 0; k_tile < params.k_tiles; ++k_tile, slot.advance(stages)) {
-    Stage& stage = shared.stage[slot.stage];
-    ptx::mbarrier_wait_parity(shared.full[slot.stage], slot.parity);
-    multiply_tile<block_n>(sums, stage.a.elements[warpgroup * ptx::wgmma_m], stage.b.elements[0]);
-    ptx::wgmma_wait_group<0>(sums);
+  ptx::WgmmaAccumulator<block_n> acc = {};
+  PipelineState state;
+  for (int k_tile = 0; k_tile < params.k_tiles; ++k_tile, state.advance(stages)) {
+    Stage& stage = shared.stage[state.stage];
+    ptx::mbarrier_wait_parity(shared.full[state.stage], state.phase);
+    multiply_tile<block_n>(acc, stage.a.elements[warpgroup * ptx::wgmma_m], stage.b.elements[0]);
+    ptx::wgmma_wait_group<0>(acc);
     __syncthreads();  // Both warpgroups have read the stage, so it can be refilled.
     if (threadIdx.x == 0 && k_tile + stages < params.k_tiles) {
-      load_tile(stage, shared.full[slot.stage], params, tile, k_tile + stages);
+      load_tile(stage, shared.full[state.stage], params, tile, k_tile + stages);
     }
   }
   const int warp = threadIdx.x / warp_size;
-  store_fragments(params.c.from(tile.row + warp * fragment_rows, tile.col), sums);
+  store_fragments(params.c.from(tile.row + warp * fragment_rows, tile.col), acc);
 }
 
 }  // namespace

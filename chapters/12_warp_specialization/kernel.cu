@@ -7,7 +7,7 @@
 
 #include "common/core/launch.cuh"
 #include "common/ptx/tma.cuh"
-#include "common/tile/stage_ring.cuh"
+#include "common/tile/pipeline.cuh"
 #include "common/tile/store_fragments.cuh"
 #include "common/tile/tensor_map.hpp"
 #include "common/tile/tile_order.hpp"
@@ -35,7 +35,7 @@ struct Stage {
 
 struct Shared {
   Stage stage[stages];
-  StageRing<stages> ring;
+  Pipeline<stages> pipeline;
 };
 
 struct Params {
@@ -47,10 +47,10 @@ struct Params {
 
 /// One thread. It runs ahead of the consumers until the ring is full.
 __device__ void produce(Shared& shared, const Params& params, Position tile) {
-  RingSlot slot;
-  for (int k_tile = 0; k_tile < params.k_tiles; ++k_tile, slot.advance(stages)) {
-    Stage& stage = shared.stage[slot.stage];
-    ptx::Barrier& full = shared.ring.acquire(slot, sizeof(Stage));
+  PipelineState state;
+  for (int k_tile = 0; k_tile < params.k_tiles; ++k_tile, state.advance(stages)) {
+    Stage& stage = shared.stage[state.stage];
+    ptx::Barrier& full = shared.pipeline.producer_acquire(state, sizeof(Stage));
     ptx::cp_async_bulk_tensor_load(&stage.a, params.a, {tile.row, k_tile * block_k}, full);
     ptx::cp_async_bulk_tensor_load(&stage.b, params.b, {tile.col, k_tile * block_k}, full);
   }
@@ -58,21 +58,21 @@ __device__ void produce(Shared& shared, const Params& params, Position tile) {
 
 /// One warpgroup, for 64 rows of the tile.
 __device__ void consume(Shared& shared, const Params& params, Position tile, int warpgroup) {
-  ptx::WgmmaSums<block_n> sums = {};
-  RingSlot slot;
-  RingSlot previous;
-  for (int k_tile = 0; k_tile < params.k_tiles; ++k_tile, slot.advance(stages)) {
-    Stage& stage = shared.stage[slot.stage];
-    shared.ring.wait(slot);
-    multiply_tile<block_n>(sums, stage.a.elements[warpgroup * ptx::wgmma_m], stage.b.elements[0]);
+  ptx::WgmmaAccumulator<block_n> acc = {};
+  PipelineState state;
+  PipelineState previous;
+  for (int k_tile = 0; k_tile < params.k_tiles; ++k_tile, state.advance(stages)) {
+    Stage& stage = shared.stage[state.stage];
+    shared.pipeline.consumer_wait(state);
+    multiply_tile<block_n>(acc, stage.a.elements[warpgroup * ptx::wgmma_m], stage.b.elements[0]);
     // This stage's wgmmas stay in flight. Those of the one before have finished: it is free.
     ptx::wgmma_wait_group<1>();
-    if (k_tile > 0) shared.ring.release(previous);
-    previous = slot;
+    if (k_tile > 0) shared.pipeline.consumer_release(previous);
+    previous = state;
   }
-  ptx::wgmma_wait_group<0>(sums);
+  ptx::wgmma_wait_group<0>(acc);
   const int warp = threadIdx.x / warp_size;
-  store_fragments(params.c.from(tile.row + warp * fragment_rows, tile.col), sums);
+  store_fragments(params.c.from(tile.row + warp * fragment_rows, tile.col), acc);
 }
 
 __global__ void __launch_bounds__(threads, 1) gemm_kernel(const __grid_constant__ Params params) {
@@ -80,7 +80,7 @@ __global__ void __launch_bounds__(threads, 1) gemm_kernel(const __grid_constant_
   const Position tile = tile_corner(params.c, block_m, block_n, blockIdx.x);
   const int warpgroup = ptx::warpgroup_index();
 
-  shared.ring.init(consumers * ptx::warpgroup_warps);
+  shared.pipeline.init(consumers * ptx::warpgroup_warps);
   __syncthreads();
 
   if (warpgroup == consumers) {

@@ -55,9 +55,9 @@ class FinishedTile {
   [[nodiscard]] __device__ bool sent() const { return next_ == chunks; }
 
   /// `at` is the tile's first row of the left operand, and of the right.
-  __device__ void take(const ptx::WgmmaSums<width>& sums, Position at) {
+  __device__ void take(const ptx::WgmmaAccumulator<width>& acc, Position at) {
 #pragma unroll
-    for (int j = 0; j < square_count; ++j) pack_square<T>(squares_[j], sums, 2 * j);
+    for (int j = 0; j < square_count; ++j) pack_square<T>(squares_[j], acc, 2 * j);
     corner_ = swapped ? Position{at.col, at.row} : at;
     next_ = 0;
   }
@@ -87,7 +87,7 @@ class FinishedTile {
     chunk == 0 ? ptx::cp_async_bulk_wait_group_read<0>() : ptx::cp_async_bulk_wait_group_read<1>();
     sync();
 #pragma unroll
-    for (int j = 0; j < lesser(chunk_size, width - first); j += square_side) {
+    for (int j = 0; j < min(chunk_size, width - first); j += square_side) {
       const auto& square = squares_[(first + j) / square_side];
       if constexpr (swapped) {
         const auto [row, col] = square_row_transposed(lane);

@@ -11,7 +11,7 @@
 #include "common/core/dispatch.hpp"
 #include "common/core/launch.cuh"
 #include "common/ptx/griddepcontrol.cuh"
-#include "common/tile/stage_ring.cuh"
+#include "common/tile/pipeline.cuh"
 #include "common/tile/tensor_map.hpp"
 #include "common/tile/tile_order.hpp"
 #include "common/tile/wgmma_tile.cuh"
@@ -38,7 +38,7 @@ struct Shared {
 
   Stage stage[stages];
   Staging<T> staging[consumers];
-  StageRing<stages> ring;
+  Pipeline<stages> pipeline;
 };
 
 template <typename T>
@@ -46,7 +46,7 @@ struct Params {
   CUtensorMap left;
   CUtensorMap right;
   Output<T> c;
-  BandOrder order;  // Of the clusters' tiles, each `cluster * height` by `width`.
+  TileScheduler order;  // Of the clusters' tiles, each `cluster * height` by `width`.
   int k_tiles;
   bool left_is_read_once;
 };
@@ -54,7 +54,7 @@ struct Params {
 /// Calls `work` with the corner of each tile that falls to this block. A cluster's lower tile may
 /// lie wholly outside C; its block goes through the motions, because the other needs its loads.
 template <int width, typename Work>
-__device__ void for_each_tile(const BandOrder& order, const Work& work) {
+__device__ void for_each_tile(const TileScheduler& order, const Work& work) {
   for (int index = blockIdx.x / cluster; index < order.count(); index += gridDim.x / cluster) {
     const auto [row, col] = order[index];
     work(Position{(row * cluster + ptx::cluster_ctarank()) * height, col * width});
@@ -65,15 +65,15 @@ __device__ void for_each_tile(const BandOrder& order, const Work& work) {
 template <typename T, int width>
 __device__ void produce(Shared<T, width>& shared, const Params<T>& params) {
   const unsigned half = ptx::cluster_ctarank() * (width / cluster);
-  RingSlot slot;
+  PipelineState state;
   bool backwards = false;
   ptx::griddepcontrol_wait();
   for_each_tile<width>(params.order, [&](Position tile) {
     const int right_row = static_cast<int>(tile.col + half);
-    for (int k_tile = 0; k_tile < params.k_tiles; ++k_tile, slot.advance(shared.stages)) {
-      auto& stage = shared.stage[slot.stage];
+    for (int k_tile = 0; k_tile < params.k_tiles; ++k_tile, state.advance(shared.stages)) {
+      auto& stage = shared.stage[state.stage];
       const int k = (backwards ? params.k_tiles - 1 - k_tile : k_tile) * block_k;
-      ptx::Barrier& full = shared.ring.acquire(slot, sizeof(stage));
+      ptx::Barrier& full = shared.pipeline.producer_acquire(state, sizeof(stage));
       if (params.left_is_read_once) {
         ptx::cp_async_bulk_tensor_load(&stage.left, params.left, {tile.row, k}, full,
                                        ptx::createpolicy_evict_first());
@@ -85,35 +85,36 @@ __device__ void produce(Shared<T, width>& shared, const Params<T>& params) {
     }
     backwards = !backwards;  // The next tile starts with what this one left in L2.
   });
-  shared.ring.drain(slot);  // The other block's consumers still arrive at this block's barriers.
+  shared.pipeline.producer_tail(
+      state);  // The other block's consumers still arrive at this block's barriers.
 }
 
 /// One warpgroup, for 64 rows of each tile.
 template <typename T, int width, bool swapped>
 __device__ void consume(Shared<T, width>& shared, const Params<T>& params, int warpgroup) {
   const int own_row = warpgroup * ptx::wgmma_m;
-  ptx::WgmmaSums<width> sums;
+  ptx::WgmmaAccumulator<width> acc;
   FinishedTile<T, width, swapped> finished;
   const auto send_chunk = [&] {
     finished.send_next_chunk(shared.staging[warpgroup], params.c, warpgroup);
   };
 
-  RingSlot slot;
+  PipelineState state;
   for_each_tile<width>(params.order, [&](Position tile) {
-    RingSlot previous;
-    for (int k_tile = 0; k_tile < params.k_tiles; ++k_tile, slot.advance(shared.stages)) {
-      auto& stage = shared.stage[slot.stage];
-      shared.ring.wait(slot);
-      multiply_tile<width>(sums, stage.left.elements[own_row], stage.right.elements[0], k_tile > 0);
+    PipelineState previous;
+    for (int k_tile = 0; k_tile < params.k_tiles; ++k_tile, state.advance(shared.stages)) {
+      auto& stage = shared.stage[state.stage];
+      shared.pipeline.consumer_wait(state);
+      multiply_tile<width>(acc, stage.left.elements[own_row], stage.right.elements[0], k_tile > 0);
       ptx::wgmma_wait_group<1>();
-      if (k_tile > 0) shared.ring.release_to_cluster(previous, cluster);
-      previous = slot;
+      if (k_tile > 0) shared.pipeline.consumer_release_cluster(previous, cluster);
+      previous = state;
       if (!finished.sent()) send_chunk();  // While the tensor cores are busy.
     }
     while (!finished.sent()) send_chunk();  // Only when K is short.
-    ptx::wgmma_wait_group<0>(sums);
-    shared.ring.release_to_cluster(previous, cluster);
-    finished.take(sums, {tile.row + own_row, tile.col});
+    ptx::wgmma_wait_group<0>(acc);
+    shared.pipeline.consumer_release_cluster(previous, cluster);
+    finished.take(acc, {tile.row + own_row, tile.col});
   });
   while (!finished.sent()) send_chunk();
   ptx::cp_async_bulk_wait_group_read<0>();  // Shared memory must outlive the stores that read it.
@@ -131,7 +132,7 @@ __global__ void __launch_bounds__(threads, 1)
     ptx::prefetch_tensormap(params.right);
     ptx::prefetch_tensormap(params.c.map);
   }
-  shared.ring.init(cluster * consumers * ptx::warpgroup_warps);
+  shared.pipeline.init(cluster * consumers * ptx::warpgroup_warps);
   ptx::barrier_cluster_relaxed();
   ptx::griddepcontrol_launch_dependents();
 
@@ -148,7 +149,8 @@ template <typename T, int width, bool swapped>
 Status launch_tiles(const GemmNT<T>& args, const Context& context) {
   const Matrix<const T>& left = swapped ? args.b : args.a;
   const Matrix<const T>& right = swapped ? args.a : args.b;
-  const BandOrder order{ceil_div(left.rows, cluster * height), ceil_div(right.rows, width), band};
+  const TileScheduler order{ceil_div(left.rows, cluster * height), ceil_div(right.rows, width),
+                            band};
   TensorMaps maps;
   const Params<T> params{maps.describe(left, height),
                          maps.describe(right, width / cluster),
@@ -171,10 +173,10 @@ template <typename T>
 Status run(const Plan& plan, const GemmNT<T>& args, const Context& context) {
   if (const auto status = early_exit(args, context)) return *status;
   if (!plan.swapped) {
-    return with_width<max_width, width_step, max_width>(
+    return with_block_n<max_width, width_step, max_width>(
         plan.width, [&](auto width) { return launch_tiles<T, width, false>(args, context); });
   }
-  return with_width<min_width, width_step, max_width>(
+  return with_block_n<min_width, width_step, max_width>(
       plan.width, [&](auto width) { return launch_tiles<T, width, true>(args, context); });
 }
 

@@ -12,7 +12,7 @@
 #include "common/ptx/global.cuh"
 #include "common/ptx/griddepcontrol.cuh"
 #include "common/ptx/tma.cuh"
-#include "common/tile/stage_ring.cuh"
+#include "common/tile/pipeline.cuh"
 #include "common/tile/tensor_map.hpp"
 #include "common/tile/warp_rows.cuh"
 #include "common/tile/wgmma_tile.cuh"
@@ -27,8 +27,8 @@ constexpr int streaming_rows = 192;  // Up to here, an evict-first hint on weigh
 
 /// The start of shared memory. The pool, whose layout the Geometry gives, follows it.
 struct alignas(SwizzledTile<fp16, swizzle_chunks>) Shared {
-  StageRing<max_stages> ring;
-  ptx::Barrier shares_arrived;
+  Pipeline<max_stages> pipeline;
+  ptx::Barrier partials_arrived;
 
   __device__ unsigned char* pool() { return reinterpret_cast<unsigned char*>(this + 1); }
 };
@@ -68,7 +68,7 @@ __device__ Work find_work(const Params<T>& params) {
   // A box that crosses an edge loads slowly, so the last tile of a row or column of tiles stays
   // inside C, and overlaps the one before it.
   const auto corner = [](unsigned index, unsigned size, int limit) {
-    return static_cast<int>(lesser(index * size, limit - lesser<unsigned>(size, limit)));
+    return static_cast<int>(min(index * size, limit - min<unsigned>(size, limit)));
   };
   const int first_step = params.steps * split >> params.split_bits;
   return {split,
@@ -109,13 +109,13 @@ __device__ void produce(Shared& shared, const Params<T>& params, const Work& wor
   };
   ptx::griddepcontrol_wait();
 
-  RingSlot slot;
+  PipelineState state;
 #pragma unroll 1
-  for (int step = 0; step < work.steps; ++step, slot.advance(geometry.stages)) {
-    unsigned char* first = shared.pool() + slot.stage * geometry.stage_bytes;
+  for (int step = 0; step < work.steps; ++step, state.advance(geometry.stages)) {
+    unsigned char* first = shared.pool() + state.stage * geometry.stage_bytes;
     unsigned char* second = first + geometry.k_tile_bytes;
     const int k = work.first_k + step * geometry.depth * block_k;
-    ptx::Barrier& full = shared.ring.acquire(slot, bytes);
+    ptx::Barrier& full = shared.pipeline.producer_acquire(state, bytes);
     load_weights(first, k, full);
     if (geometry.depth == 2) load_weights(second, k + block_k, full);
     ptx::cp_async_bulk_tensor_load(first, params.a, {work.corner.row, k}, full);
@@ -126,44 +126,45 @@ __device__ void produce(Shared& shared, const Params<T>& params, const Work& wor
 
 /// One warpgroup, for 64 rows of A. Rows that A lacks give sums that nobody stores.
 template <int width, typename T>
-__device__ void consume(ptx::WgmmaSums<width>& sums, Shared& shared, const Params<T>& params,
+__device__ void consume(ptx::WgmmaAccumulator<width>& acc, Shared& shared, const Params<T>& params,
                         const Work& work, int warpgroup) {
   const Geometry& geometry = params.geometry;
   const int own_bytes = warpgroup * rows_per_consumer * swizzle_row_bytes;
   const auto multiply = [&](const unsigned char* k_tile) {
-    multiply_tile<width>(sums, reinterpret_cast<const T*>(k_tile + own_bytes),
+    multiply_tile<width>(acc, reinterpret_cast<const T*>(k_tile + own_bytes),
                          reinterpret_cast<const T*>(k_tile + geometry.a_bytes));
   };
-  RingSlot slot;
-  RingSlot previous;
+  PipelineState state;
+  PipelineState previous;
 #pragma unroll 1
-  for (int step = 0; step < work.steps; ++step, slot.advance(geometry.stages)) {
-    const unsigned char* stage = shared.pool() + slot.stage * geometry.stage_bytes;
-    shared.ring.wait(slot);
+  for (int step = 0; step < work.steps; ++step, state.advance(geometry.stages)) {
+    const unsigned char* stage = shared.pool() + state.stage * geometry.stage_bytes;
+    shared.pipeline.consumer_wait(state);
     multiply(stage);
     ptx::wgmma_wait_group<1>();
-    if (step > 0 && params.plan.halves) shared.ring.release_to_cluster(previous, 2);
-    if (step > 0 && !params.plan.halves) shared.ring.release(previous);
-    previous = slot;
+    if (step > 0 && params.plan.halves) shared.pipeline.consumer_release_cluster(previous, 2);
+    if (step > 0 && !params.plan.halves) shared.pipeline.consumer_release(previous);
+    previous = state;
     if (geometry.depth == 2) multiply(stage + geometry.k_tile_bytes);
   }
-  ptx::wgmma_wait_group<0>(sums);
+  ptx::wgmma_wait_group<0>(acc);
 }
 
 /// One warp. Its inbox serves afterwards as the scratch through which its rows leave.
 template <int width, typename T>
-__device__ void finish(ptx::WgmmaSums<width>& sums, Shared& shared, const Params<T>& params,
+__device__ void finish(ptx::WgmmaAccumulator<width>& acc, Shared& shared, const Params<T>& params,
                        const Work& work, int warp) {
   const int splits = params.plan.splits;
-  auto* inbox = reinterpret_cast<Share<width>*>(shared.pool()) +
-                (warp >> params.split_bits) * (splits > 1 ? splits - 1 : 1);
-  if (!gather_splits<width>(sums, inbox, shared.shares_arrived, splits, work.split, warp)) return;
+  auto* partials = reinterpret_cast<Partials<width>*>(shared.pool()) +
+                   (warp >> params.split_bits) * (splits > 1 ? splits - 1 : 1);
+  if (!reduce_split_k<width>(acc, partials, shared.partials_arrived, splits, work.split, warp))
+    return;
 
   Matrix<T> c = params.c.from(work.corner.row, work.corner.col);
   const int rows = params.geometry.rows;
   // Where tiles overlap in M their sums can differ in order, so the last tile alone stores them.
-  if (c.rows > rows) c.rows = lesser(rows, c.rows - rows);
-  store_rows<width>(c.from(warp * fragment_rows, 0), sums, inbox);
+  if (c.rows > rows) c.rows = min(rows, c.rows - rows);
+  store_rows<width>(c.from(warp * fragment_rows, 0), acc, partials);
 }
 
 /// A block is its consumers' warpgroups, then one warp for the producer.
@@ -183,17 +184,17 @@ __global__ void __launch_bounds__(max_consumers(width) * ptx::warpgroup_size + w
     ptx::prefetch_tensormap(params.b);
     ptx::prefetch_tensormap(params.a);
     const int owned = (warps_with_rows - work.split + plan.splits - 1) >> params.split_bits;
-    ptx::mbarrier_init(shared.shares_arrived, 1);
-    ptx::mbarrier_arrive_expect_tx(shared.shares_arrived,
-                                   owned * (plan.splits - 1) * sizeof(Share<width>));
+    ptx::mbarrier_init(shared.partials_arrived, 1);
+    ptx::mbarrier_arrive_expect_tx(shared.partials_arrived,
+                                   owned * (plan.splits - 1) * sizeof(Partials<width>));
   }
-  shared.ring.init(plan.halves ? 2 * consumer_warps : consumer_warps);
+  shared.pipeline.init(plan.halves ? 2 * consumer_warps : consumer_warps);
   plan.halves ? ptx::barrier_cluster_relaxed() : __syncthreads();
   ptx::griddepcontrol_launch_dependents();
 
-  ptx::WgmmaSums<width> sums = {};
+  ptx::WgmmaAccumulator<width> acc = {};
   if (warp < consumer_warps) {
-    consume<width>(sums, shared, params, work, warp / ptx::warpgroup_warps);
+    consume<width>(acc, shared, params, work, warp / ptx::warpgroup_warps);
   } else if (ptx::elect_sync()) {
     params.streams_weights ? produce(shared, params, work, ptx::createpolicy_evict_first())
                            : produce(shared, params, work);
@@ -201,7 +202,7 @@ __global__ void __launch_bounds__(max_consumers(width) * ptx::warpgroup_size + w
   __syncwarp();
   ptx::barrier_cluster_relaxed();  // Nobody in the cluster needs a stage any more: the pool is
                                    // free.
-  if (warp < warps_with_rows) finish<width>(sums, shared, params, work, warp);
+  if (warp < warps_with_rows) finish<width>(acc, shared, params, work, warp);
 }
 
 template <typename T, int width>
@@ -210,7 +211,7 @@ Status launch_strips(const Plan& plan, const GemmNT<T>& args, const Context& con
   const auto log2 = [](int power) { return std::countr_zero(static_cast<unsigned>(power)); };
   const int strips = ceil_div(args.c.cols, width);
   TensorMaps maps;  // Every block reads A, and fetching ahead for it measured slower.
-  const Params<T> params{maps.describe(args.a, geometry.rows, Fetch::line),
+  const Params<T> params{maps.describe(args.a, geometry.rows, L2Promotion::bytes_128),
                          maps.describe(args.b, plan.halves ? width / 2 : width),
                          args.b,
                          args.c,
@@ -240,7 +241,7 @@ Status run(const Plan& plan, const GemmNT<T>& args, const Context& context) {
   if (plan.groups < 1 || plan.groups > max_groups) {
     return Status::refused("a plan has 1 to 64 groups");
   }
-  return with_width<width_step, width_step, max_width>(
+  return with_block_n<width_step, width_step, max_width>(
       plan.width, [&](auto width) { return launch_strips<T, width>(plan, args, context); });
 }
 

@@ -69,7 +69,7 @@ double estimate_us(const Question& question, const Workload& work) {
                     (work.a_rows / l2_a_bytes_per_ns + work.b_rows / l2_b_bytes_per_ns);
   const double epilogue = work.exposed_epilogues * work.height * work.width *
                           (store_ns + (work.adds_splits ? split_ns : 0));
-  return (launch_ns + tune::soft_max(sm, memory, l2) + epilogue) / 1000;
+  return (launch_ns + tune::four_norm(sm, memory, l2) + epilogue) / 1000;
 }
 
 }  // namespace ladder::production

@@ -31,7 +31,7 @@ struct Stage {
   SwizzledTile<e4m3, block_n> b;
 };
 
-using Sums = float[warp_m / fragment_rows][warp_n / fragment_cols][4];
+using Accumulator = float[warp_m / fragment_rows][warp_n / fragment_cols][4];
 
 template <int rows>
 __device__ void load_tile(SwizzledTile<e4m3, rows>& tile, const Matrix<const e4m3>& matrix) {
@@ -52,7 +52,7 @@ __device__ void load_tile(SwizzledTile<e4m3, rows>& tile, const Matrix<const e4m
 
 /// `ldmatrix` moves pairs of bytes and does not care what they mean: a column of its squares is
 /// two values of k.
-__device__ void multiply_tile(Sums& sums, Stage& stage, Position own) {
+__device__ void multiply_tile(Accumulator& acc, Stage& stage, Position own) {
   const Position a_row = square_row(threadIdx.x % warp_size);
   const Position b_row = square_row_transposed(threadIdx.x % warp_size);
 #pragma unroll
@@ -66,15 +66,15 @@ __device__ void multiply_tile(Sums& sums, Stage& stage, Position own) {
       std::uint32_t b[4];
       ptx::ldmatrix(b, stage.b.chunk(own.col + j * square_side + b_row.row, k + 2 * b_row.col));
       for (int i = 0; i < warp_m / square_side; ++i) {
-        ptx::mma_m16n8k32_e4m3(sums[i][2 * j], a[i], b[0], b[1]);
-        ptx::mma_m16n8k32_e4m3(sums[i][2 * j + 1], a[i], b[2], b[3]);
+        ptx::mma_m16n8k32_e4m3(acc[i][2 * j], a[i], b[0], b[1]);
+        ptx::mma_m16n8k32_e4m3(acc[i][2 * j + 1], a[i], b[2], b[3]);
       }
     }
   }
 }
 
 /// sums += partial × the row's scale × B's scale. `corner` is that of this warp's tile in C.
-__device__ void promote(Sums& sums, const Sums& partial, const ScaledGemm<e4m3>& args,
+__device__ void promote(Accumulator& acc, const Accumulator& partial, const ScaledGemm<e4m3>& args,
                         Position corner, int k_block) {
   const float b_scale = args.b_scale(corner.col / scale_block, k_block);
 #pragma unroll
@@ -83,8 +83,8 @@ __device__ void promote(Sums& sums, const Sums& partial, const ScaledGemm<e4m3>&
     for (int e = 0; e < 4; ++e) {
       const int row =
           corner.row + i * fragment_rows + fragment_position(threadIdx.x % warp_size, e).row;
-      const float scale = args.a_scale(lesser(row, args.c.rows - 1), k_block) * b_scale;
-      for (int j = 0; j < warp_n / fragment_cols; ++j) sums[i][j][e] += partial[i][j][e] * scale;
+      const float scale = args.a_scale(min(row, args.c.rows - 1), k_block) * b_scale;
+      for (int j = 0; j < warp_n / fragment_cols; ++j) acc[i][j][e] += partial[i][j][e] * scale;
     }
   }
 }
@@ -98,19 +98,19 @@ __global__ void __launch_bounds__(threads) gemm_kernel(ScaledGemm<e4m3> args) {
   const Position own{warp / warps_n * warp_m, warp % warps_n * warp_n};
   const Position corner{tile.row + own.row, tile.col + own.col};
 
-  Sums sums = {};
+  Accumulator acc = {};
   for (int k_block = 0; a.cols > 0; ++k_block, a = a.from(0, block_k), b = b.from(0, block_k)) {
     load_tile(stage.a, a);
     load_tile(stage.b, b);
     __syncthreads();
-    Sums partial = {};
+    Accumulator partial = {};
     multiply_tile(partial, stage, own);
-    promote(sums, partial, args, corner, k_block);
+    promote(acc, partial, args, corner, k_block);
     __syncthreads();
   }
 #pragma unroll
   for (int i = 0; i < warp_m / fragment_rows; ++i) {
-    store_fragments(args.c.from(corner.row + i * fragment_rows, corner.col), sums[i]);
+    store_fragments(args.c.from(corner.row + i * fragment_rows, corner.col), acc[i]);
   }
 }
 

@@ -30,9 +30,9 @@ __device__ float largest_magnitude(const Vector<bf16>& vector) {
   return largest;
 }
 
-__device__ float largest_in_block(float value) {
+__device__ float block_reduce_max(float value) {
   auto& of_warp = shared_memory<float[warps]>();
-  value = largest_across<warp_size>(value);
+  value = warp_reduce_max<warp_size>(value);
   if (threadIdx.x % warp_size == 0) of_warp[threadIdx.x / warp_size] = value;
   __syncthreads();
   for (const float other : of_warp) value = fmaxf(value, other);
@@ -69,13 +69,13 @@ __device__ void quantize_tile(const Quantization<block_rows>& args, Position til
   float largest = 0;
   if constexpr (block_rows > 1) {
     for (const auto& vector : vectors) largest = fmaxf(largest, largest_magnitude(vector));
-    largest = largest_in_block(largest);
+    largest = block_reduce_max(largest);
   }
 #pragma unroll
   for (int v = 0; v < count; ++v) {
     const int row = first + v * rows_at_once;
     if constexpr (block_rows == 1) {
-      largest = largest_across<lanes_per_row>(largest_magnitude(vectors[v]));
+      largest = warp_reduce_max<lanes_per_row>(largest_magnitude(vectors[v]));
     }
     const float scale = scale_for(largest);
     store_values(values, {row, col}, vectors[v], scale, whole);

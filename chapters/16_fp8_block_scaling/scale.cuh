@@ -11,7 +11,7 @@ namespace ladder::block_scaling {
 
 /// The largest among each `lanes` neighbouring lanes. A shuffle reads another lane's register.
 template <int lanes>
-__device__ float largest_across(float value) {
+__device__ float warp_reduce_max(float value) {
   constexpr unsigned all_lanes = ~0U;
   for (int distance = lanes / 2; distance > 0; distance /= 2) {
     value = fmaxf(value, __shfl_xor_sync(all_lanes, value, distance));

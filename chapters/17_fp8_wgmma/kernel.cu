@@ -25,13 +25,13 @@ constexpr int threads = (Tile::consumers + 1) * ptx::warpgroup_size;
 /// The end of a block that takes one tile. Splits add up their sums as in chapter 14.
 template <typename Tile, typename T>
 __device__ void finish_only_tile(Tile& shared, const Params<T>& params, int split, int warp,
-                                 Position corner, ptx::WgmmaSums<Tile::width>& sums) {
+                                 Position corner, ptx::WgmmaAccumulator<Tile::width>& acc) {
   const int splits = params.plan.splits;
-  auto* inbox = reinterpret_cast<Share<Tile::width>*>(ptx::keep_address(shared.stage)) +
-                (warp >> log2_of(splits)) * (splits > 1 ? splits - 1 : 1);
+  auto* partials = reinterpret_cast<Partials<Tile::width>*>(ptx::keep_address(shared.stage)) +
+                   (warp >> log2_of(splits)) * (splits > 1 ? splits - 1 : 1);
   ptx::barrier_cluster_relaxed();  // Nobody needs a stage any more.
-  if (gather_splits<Tile::width>(sums, inbox, shared.shares_arrived, splits, split, warp)) {
-    store_rows<Tile::width>(params.args.c.from(corner.row, corner.col), sums, inbox);
+  if (reduce_split_k<Tile::width>(acc, partials, shared.partials_arrived, splits, split, warp)) {
+    store_rows<Tile::width>(params.args.c.from(corner.row, corner.col), acc, partials);
   }
 }
 
@@ -40,20 +40,20 @@ template <typename Tile, typename T>
 __device__ void consume(Tile& shared, const Params<T>& params, int warp) {
   const Work work(params);
   Consumer<Tile> consumer{shared, warp, params.plan.pairs};
-  ptx::WgmmaSums<Tile::width> partial;
+  ptx::WgmmaAccumulator<Tile::width> partial;
   consumer.await(work.k_tiles > 0);
   consumer.start(partial);
   for (int index = work.first_tile; index < params.order.count(); index += params.clusters) {
-    ptx::WgmmaSums<Tile::width> sums = {};
-    consumer.sum_tile(sums, partial, work.k_tiles, index + params.clusters < params.order.count());
+    ptx::WgmmaAccumulator<Tile::width> acc = {};
+    consumer.sum_tile(acc, partial, work.k_tiles, index + params.clusters < params.order.count());
     const Position tile = Tile::corner(params, index);
     const Position own{tile.row + warp * fragment_rows, tile.col};
     if (Tile::consumers == 2 && params.plan.splits > 1) {
       ptx::wgmma_wait_group<0>();
-      finish_only_tile(shared, params, work.split, warp, own, sums);
+      finish_only_tile(shared, params, work.split, warp, own, acc);
       return;
     }
-    send_rows<Tile>(params, own, sums, shared.staging[warp]);
+    send_rows<Tile>(params, own, acc, shared.staging[warp]);
   }
   ptx::wgmma_wait_group<0>(partial);
   ptx::cp_async_bulk_wait_group_read<0>();
@@ -63,10 +63,10 @@ template <typename Tile, typename T>
 __device__ void consume_in_halves(Tile& shared, const Params<T>& params, const Work& work,
                                   int warp) {
   Consumer<Tile> consumer{shared, warp, params.plan.pairs};
-  ptx::WgmmaSums<Tile::width> sums = {};
-  sum_in_halves(consumer, sums, work.k_tiles);
+  ptx::WgmmaAccumulator<Tile::width> acc = {};
+  sum_in_halves(consumer, acc, work.k_tiles);
   const Position tile = Tile::corner(params, work.first_tile);
-  finish_only_tile(shared, params, 0, warp, {tile.row + warp * fragment_rows, tile.col}, sums);
+  finish_only_tile(shared, params, 0, warp, {tile.row + warp * fragment_rows, tile.col}, acc);
 }
 
 /// The lesson's experiment: chapter 12's loop, which leaves all of K to the tensor cores.
@@ -75,16 +75,15 @@ __device__ void consume_unpromoted(Tile& shared, const Params<T>& params, const 
                                    int warp) {
   Consumer<Tile> consumer{shared, warp, params.plan.pairs};
   for (int index = work.first_tile; index < params.order.count(); index += params.clusters) {
-    ptx::WgmmaSums<Tile::width> sums = {};
+    ptx::WgmmaAccumulator<Tile::width> acc = {};
     for (int k_tile = 0; k_tile < work.k_tiles; ++k_tile) {
       consumer.await(true);
-      consumer.start(sums, true);
-      ptx::wgmma_wait_group<0>(sums);
+      consumer.start(acc, true);
+      ptx::wgmma_wait_group<0>(acc);
       consumer.release();
     }
     const Position tile = Tile::corner(params, index);
-    send_rows<Tile>(params, {tile.row + warp * fragment_rows, tile.col}, sums,
-                    shared.staging[warp]);
+    send_rows<Tile>(params, {tile.row + warp * fragment_rows, tile.col}, acc, shared.staging[warp]);
   }
   ptx::cp_async_bulk_wait_group_read<0>();
 }
@@ -103,10 +102,10 @@ __global__ void __launch_bounds__(threads<Tile>, 1)
     ptx::prefetch_tensormap(params.a);
     if (params.tma_stores_c) ptx::prefetch_tensormap(params.c);
     const int shares = (working_warps >> log2_of(plan.splits)) * (plan.splits - 1);
-    ptx::mbarrier_init(shared.shares_arrived, 1);
-    ptx::mbarrier_arrive_expect_tx(shared.shares_arrived, shares * sizeof(Share<Tile::width>));
+    ptx::mbarrier_init(shared.partials_arrived, 1);
+    ptx::mbarrier_arrive_expect_tx(shared.partials_arrived, shares * sizeof(Partials<Tile::width>));
   }
-  shared.ring.init(plan.pairs ? 2 * working_warps : working_warps, fillers<Tile>(params));
+  shared.pipeline.init(plan.pairs ? 2 * working_warps : working_warps, fillers<Tile>(params));
   plan.pairs ? ptx::barrier_cluster_relaxed() : __syncthreads();
   ptx::griddepcontrol_launch_dependents();
 
@@ -144,14 +143,14 @@ template <typename Tile, bool promoted = true, typename T>
 Status launch_tiles(const Plan& plan, const ScaledGemm<T>& args, const Context& context) {
   const Matrix<bf16>& c = args.c;
   const int height = plan.pairs ? 2 * Tile::height : Tile::height;
-  const int rows = lesser(c.rows, Tile::height);
-  const BandOrder order{ceil_div(c.rows, height), ceil_div(c.cols, Tile::width),
-                        ceil_div(band_rows, height)};
+  const int rows = min(c.rows, Tile::height);
+  const TileScheduler order{ceil_div(c.rows, height), ceil_div(c.cols, Tile::width),
+                            ceil_div(band_rows, height)};
   const int waves = plan.takes_one_tile()
                         ? 1
                         : ceil_div(order.count(), current_device().sm_count / plan.cluster());
-  const bool tma_loads_scales =
-      args.a_scale.row_step() == 1 && c.rows % quad == 0 && args.a_scale.stored().rows_aligned();
+  const bool tma_loads_scales = args.a_scale.row_step() == 1 && c.rows % vec_width == 0 &&
+                                args.a_scale.stored().rows_aligned();
   const bool tma_stores_c = tma_can_address(c) && c.cols % vector_size<bf16> == 0;
   TensorMaps maps;
   const Params<T> params{
@@ -176,7 +175,7 @@ Status launch_tiles(const Plan& plan, const ScaledGemm<T>& args, const Context& 
 
 template <int consumers, typename T>
 Status launch_consumers(const Plan& plan, const ScaledGemm<T>& args, const Context& context) {
-  return with_width<narrowest(consumers), width_step, widest(consumers)>(
+  return with_block_n<narrowest(consumers), width_step, widest(consumers)>(
       plan.width,
       [&](auto width) { return launch_tiles<Shared<T, consumers, width>>(plan, args, context); });
 }

@@ -72,7 +72,7 @@ double estimate_us(const Plan& plan, const Sizes& sizes, int sm_count) {
                     l2_bytes_per_ns;
   const double start = launch_ns + (plan.cluster() > 1 ? cluster_ns : 0);
   const double end = rows * plan.width * (store_ns + (plan.splits > 1 ? waves * split_ns : 0));
-  return (start + tune::soft_max(sm, memory, l2) + end) / 1000;
+  return (start + tune::four_norm(sm, memory, l2) + end) / 1000;
 }
 
 Plan choose(const Sizes& sizes, int sm_count) {

@@ -14,20 +14,20 @@ namespace ladder::fp8_wgmma {
 /// Calls `begin(corner)` for each of this block's tiles. That returns the function which fills a
 /// stage, given the stage's number and its tile of K.
 template <typename Tile, typename T, typename Begin>
-__device__ RingSlot fill_stages(Tile& shared, const Params<T>& params, const Work& work,
-                                const Begin& begin) {
-  RingSlot slot;
+__device__ PipelineState fill_stages(Tile& shared, const Params<T>& params, const Work& work,
+                                     const Begin& begin) {
+  PipelineState state;
   ptx::griddepcontrol_wait();
   for (int index = work.first_tile; index < params.order.count(); index += params.clusters) {
     auto fill = begin(Tile::corner(params, index));
 #pragma unroll 1
     for (int k_tile = work.first_k_tile; k_tile < work.first_k_tile + work.k_tiles; ++k_tile) {
-      shared.ring.wait_until_free(slot);
-      fill(slot.stage, k_tile);
-      slot.advance(Tile::stages);
+      shared.pipeline.producer_wait(state);
+      fill(state.stage, k_tile);
+      state.advance(Tile::stages);
     }
   }
-  return slot;
+  return state;
 }
 
 /// One thread.
@@ -38,7 +38,7 @@ __device__ void produce_tiles(Tile& shared, const Params<T>& params, const Work&
     return fill_stages(shared, params, work, [&](Position tile) {
       return [&, tile](int stage, int k_tile) {
         const int k = k_tile * (swizzle_row_bytes / sizeof(T));
-        ptx::Barrier& full = shared.ring.full[stage];
+        ptx::Barrier& full = shared.pipeline.full[stage];
         ptx::mbarrier_arrive_expect_tx(full, (params.rows + Tile::width) * swizzle_row_bytes);
         load_b(shared.stage[stage].b, Position{tile.col, k}, full);
         ptx::cp_async_bulk_tensor_load(&shared.stage[stage].a, params.a, {tile.row, k}, full);
@@ -46,7 +46,7 @@ __device__ void produce_tiles(Tile& shared, const Params<T>& params, const Work&
     });
   };
   if (params.plan.pairs) {
-    shared.ring.drain(produce([&](auto& b, Position at, ptx::Barrier& full) {
+    shared.pipeline.producer_tail(produce([&](auto& b, Position at, ptx::Barrier& full) {
       const Position own{static_cast<int>(1U * at.row + half), at.col};
       ptx::cp_async_bulk_tensor_multicast(b.elements[half], params.b, own, full, 2);
     }));
@@ -82,10 +82,10 @@ __device__ void produce_a_scales(Tile& shared, const Params<T>& params, const Wo
   const Scales<const float>& scales = params.args.a_scale;
   const auto produce = [&](const auto& copy) {
     fill_stages(shared, params, work, [&](Position tile) {
-      const int rows = lesser(Tile::height, scales.rows() - tile.row);
+      const int rows = min(Tile::height, scales.rows() - tile.row);
       return
           [&, rows, from = ScaleCursor<T>(scales, tile.row, work)](int stage, int k_tile) mutable {
-            copy(shared.scales[stage].a, from.at, rows, shared.ring.full[stage]);
+            copy(shared.scales[stage].a, from.at, rows, shared.pipeline.full[stage]);
             from.leave(k_tile);
           };
     });
@@ -117,10 +117,10 @@ __device__ void produce_b_scales(Tile& shared, const Params<T>& params, const Wo
   if (lane >= Tile::segments) return;
   fill_stages(shared, params, work, [&](Position tile) {
     const int row =
-        lesser<unsigned>((tile.col + lane * Tile::segment) / scale_block, scales.rows() - 1);
+        min<unsigned>((tile.col + lane * Tile::segment) / scale_block, scales.rows() - 1);
     return [&, from = ScaleCursor<T>(scales, row, work)](int stage, int k_tile) mutable {
       ptx::cp_async_float(&shared.scales[stage].b[lane], from.at);
-      ptx::cp_async_mbarrier_arrive_noinc(shared.ring.full[stage]);
+      ptx::cp_async_mbarrier_arrive_noinc(shared.pipeline.full[stage]);
       from.leave(k_tile);
     };
   });

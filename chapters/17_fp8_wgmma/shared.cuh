@@ -6,7 +6,7 @@
 
 #include <numeric>
 
-#include "common/tile/stage_ring.cuh"
+#include "common/tile/pipeline.cuh"
 #include "common/tile/tile_order.hpp"
 #include "common/tile/warp_rows.cuh"
 #include "plan.hpp"
@@ -22,7 +22,7 @@ __device__ inline int log2_of(int blocks) { return blocks / 2; }
 template <typename T>
 struct Params {
   Plan plan;
-  BandOrder order;  // Of the clusters' tiles.
+  TileScheduler order;  // Of the clusters' tiles.
   int clusters;
   int k_tiles;
   int rows;       // Of A in a tile: fewer than its height if that is all of M.
@@ -89,16 +89,16 @@ struct Shared {
   Stage stage[stages];  // Once K is done, a block that takes one tile puts its sums here.
   Staging staging[staged_warps];
   StageScales scales[stages];
-  StageRing<stages> ring;
-  ptx::Barrier shares_arrived;
-  static_assert(sizeof(stage) >= warps * sizeof(Share<width>));
+  Pipeline<stages> pipeline;
+  ptx::Barrier partials_arrived;
+  static_assert(sizeof(stage) >= warps * sizeof(Partials<width>));
 
   /// The corner in C of this block's part of the cluster's tile `index`.
   __device__ static Position corner(const Params<T>& params, int index) {
     const auto [row, col] = params.order[index];
     const unsigned own_row = params.plan.pairs ? 2 * row + blockIdx.x % 2 : row;
-    return {static_cast<int>(lesser<unsigned>(own_row * height, params.last.row)),
-            lesser(col * width, params.last.col)};
+    return {static_cast<int>(min<unsigned>(own_row * height, params.last.row)),
+            min(col * width, params.last.col)};
   }
 };
 

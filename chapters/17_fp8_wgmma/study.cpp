@@ -13,7 +13,7 @@ std::vector<Finding> study() {
   using namespace fills;
   std::vector<Finding> findings;
   for (const int k : {1024, 16384, 131072}) {
-    Problem problem(k_major_fp8_job(), {"", {256, 256, k}, {normal, normal, ones, ones}}, tiling(),
+    Testbed testbed(k_major_fp8_job(), {"", {256, 256, k}, {normal, normal, ones, ones}}, tiling(),
                     Place::gpu, 1);
     for (const bool unpromoted : {false, true}) {
       const auto launch = [&](const ScaledGemm<e4m3>& args, const Context& context) {
@@ -22,7 +22,7 @@ std::vector<Finding> study() {
       findings.push_back(
           {fmt::format("Error at K = {}, {}", k,
                        unpromoted ? "all summed in the tensor cores" : "promoted every 128"),
-           problem.check({"", erase_types<ScaledGemm<e4m3>>(launch)}).error});
+           testbed.check({"", erase_types<ScaledGemm<e4m3>>(launch)}).error});
     }
   }
   return findings;

@@ -17,10 +17,10 @@ std::vector<Finding> study() {
                                     job.baseline()};
   std::vector<Finding> findings;
   for (const Shape& shape : {Shape{1024, 7168, 256}, Shape{1024, 1536, 7168}}) {
-    Problem problem(job, {"", shape}, tiling(), Place::gpu, 1);
+    Testbed testbed(job, {"", shape}, tiling(), Place::gpu, 1);
     for (const Kernel& kernel : kernels) {
-      if (!problem.check(kernel).passed()) continue;
-      const auto misses = static_cast<double>(problem.compare_within(contest).bad());
+      if (!testbed.check(kernel).passed()) continue;
+      const auto misses = static_cast<double>(testbed.compare_within(contest).bad());
       findings.push_back(
           {fmt::format("Percent of elements outside the contest's tolerance at {}, {}",
                        to_string(shape), kernel.name),

@@ -43,7 +43,8 @@ __global__ void __launch_bounds__(threads)
     for (const T value : x.element) squares += float(value) * float(value);
   });
 
-  const float inverse_rms = rsqrtf(sum_in_block(squares) / static_cast<float>(sum.cols) + epsilon);
+  const float inverse_rms =
+      rsqrtf(block_reduce_sum(squares) / static_cast<float>(sum.cols) + epsilon);
 
   for_each_vector(sum, [&](int col) {
     Vector<T> x = load_vector(sum, row, col);

@@ -85,7 +85,7 @@ Verdict check_on_host(Fill weights, float (*sum_as)(float), float gain) {
                         return Status{};
                       }};
   const Case test{"", {rows, cols}, {fills::normal, fills::normal, weights}};
-  return Problem(norm_job(ElementType::bf16, NormOutput::plain), test, tiling(), Place::host, 1)
+  return Testbed(norm_job(ElementType::bf16, NormOutput::plain), test, tiling(), Place::host, 1)
       .check(kernel);
 }
 
@@ -117,9 +117,9 @@ class NormOnGpu : public testing::Test {
 };
 
 TEST_F(NormOnGpu, EpsilonIsTheCallers) {
-  const Problem problem(job, {"", {1, 4096}, {fills::ones, fills::twos, fills::ones}}, tiling(),
+  const Testbed testbed(job, {"", {1, 4096}, {fills::ones, fills::twos, fills::ones}}, tiling(),
                         Place::gpu, 1);
-  AddNorm<bf16> args = Binding<AddNorm<bf16>>::read(problem.call());
+  AddNorm<bf16> args = Binding<AddNorm<bf16>>::read(testbed.call());
   args.epsilon = 7;
   ASSERT_TRUE(add_rmsnorm(args, {}).ok());
   bf16 last{};
@@ -129,9 +129,9 @@ TEST_F(NormOnGpu, EpsilonIsTheCallers) {
 
 TEST_F(NormOnGpu, RowsThatFitInL2AreStillTimedFromMemory) {
   const Shape shape{1024, 2048};
-  const Problem problem(job, {"", shape}, tiling(), Place::gpu, 1);
+  const Testbed testbed(job, {"", shape}, tiling(), Place::gpu, 1);
   const Kernel kernel{"", form(add_rmsnorm<bf16>).launch};
-  for (const Samples& samples : Timer(problem).time({{kernel}, {job.baseline()}}, rested, 1)) {
+  for (const Samples& samples : Timer(testbed).time({{kernel}, {job.baseline()}}, rested, 1)) {
     EXPECT_GT(median(samples), Roofline(gpu, job, shape).memory_us);
   }
 }

@@ -37,8 +37,9 @@ struct AnyTeam {
   }
 
   [[nodiscard]] __device__ float sum(float value) const {
-    if (threads > warp_size) return sum_in_block(value);
-    return threads == warp_size ? sum_across<warp_size>(value) : sum_across<group_lanes>(value);
+    if (threads > warp_size) return block_reduce_sum(value);
+    return threads == warp_size ? warp_reduce_sum<warp_size>(value)
+                                : warp_reduce_sum<group_lanes>(value);
   }
 
   int threads;
@@ -67,7 +68,7 @@ struct ExactTeam {
   /// With few warps, reading all their sums is quicker than five more shuffles.
   [[nodiscard]] __device__ float sum(float value) const {
     auto& of_warp = shared_memory<WarpSums>();
-    value = sum_across<warp_size>(value);
+    value = warp_reduce_sum<warp_size>(value);
     if (threadIdx.x % warp_size == 0) of_warp[threadIdx.x / warp_size] = value;
     __syncthreads();
     float total = 0;

@@ -37,7 +37,7 @@ __global__ void __launch_bounds__(Team::bound) norm_kernel(AddNormQuantize args,
     float largest = 0;
     for (const float value : x) largest = fmaxf(largest, fabsf(value));
     const float scale =
-        block_scaling::scale_for(block_scaling::largest_across<group_lanes>(largest));
+        block_scaling::scale_for(block_scaling::warp_reduce_max<group_lanes>(largest));
     store_codes(args.values, at, block_scaling::to_codes(x, scale));
     if (at.col % scale_block == 0 && at.has(0)) {
       args.scales(static_cast<int>(at.row), static_cast<int>(at.col / scale_block)) = scale;

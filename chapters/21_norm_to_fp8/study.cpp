@@ -44,13 +44,13 @@ Status product(const NormGemm& args, const Context& context) {
 }  // namespace
 
 const Job& chain_job() {
-  const auto stage = [](const char* name, auto* launcher) {
+  const auto part = [](const char* name, auto* launcher) {
     return Kernel{name, erase_types<NormGemm>(launcher)};
   };
-  static const Kernel both = stage("unfused", unfused);
+  static const Kernel both = part("unfused", unfused);
   static const auto job =
-      make_norm_gemm_job(both, {stage("norm", normalize), stage("quantise", quantize), both,
-                                stage("fused", fused), stage("product", product)});
+      make_norm_gemm_job(both, {part("norm", normalize), part("quantise", quantize), both,
+                                part("fused", fused), part("product", product)});
   return *job;
 }
 

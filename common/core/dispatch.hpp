@@ -8,13 +8,13 @@
 
 namespace ladder {
 
-/// Calls `use(std::integral_constant<int, width>{})`, if `width` is one of `least`,
+/// Calls `use(std::integral_constant<int, block_n>{})`, if `block_n` is one of `least`,
 /// `least + step`, ... `most`.
 template <int least, int step, int most, typename Use>
-Status with_width(int width, const Use& use) {
-  if (width == most) return use(std::integral_constant<int, most>{});
+Status with_block_n(int block_n, const Use& use) {
+  if (block_n == most) return use(std::integral_constant<int, most>{});
   if constexpr (most > least) {
-    return with_width<least, step, most - step>(width, use);
+    return with_block_n<least, step, most - step>(block_n, use);
   } else {
     return Status::refused("no kernel was compiled for the plan's tile width");
   }

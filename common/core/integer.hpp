@@ -32,7 +32,7 @@ __host__ __device__ constexpr Integer round_up(Integer count, int size) {
 
 /// `std::min`, which a kernel cannot call.
 template <typename Integer>
-__host__ __device__ constexpr Integer lesser(Integer a, Integer b) {
+__host__ __device__ constexpr Integer min(Integer a, Integer b) {
   return a < b ? a : b;
 }
 

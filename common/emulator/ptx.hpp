@@ -21,10 +21,9 @@ constexpr Format format_of = std::is_same_v<T, fp16>   ? Format::fp16
 
 void cp_async_wait(int pending);
 void tma_store_wait(int pending);
-void mma(Format format, float* sums, const std::uint32_t* a, std::uint32_t b0, std::uint32_t b1);
+void mma(Format format, float* acc, const std::uint32_t* a, std::uint32_t b0, std::uint32_t b1);
 void start_wmma_access(const void* matrix, std::size_t pitch);
-void wgmma(Format format, int width, float* sums, std::uint64_t a, std::uint64_t b,
-           bool accumulate);
+void wgmma(Format format, int width, float* acc, std::uint64_t a, std::uint64_t b, bool accumulate);
 void wgmma_wait(int pending);
 
 }  // namespace ladder::emulator
@@ -98,30 +97,31 @@ void stmatrix_trans(void* row, const std::uint32_t (&pairs)[4]);
 
 // numbers.cpp
 std::uint16_t cvt_e4m3x2(float first, float second);
-std::uint16_t cvt_e4m3x2(std::uint32_t halves);
+std::uint16_t cvt_e4m3x2(std::uint32_t f16x2);
 
 // mma.cpp
 constexpr int mma_m = 16;
 constexpr int mma_n = 8;
 constexpr int mma_k = 16;
 template <typename T>
-void mma_m16n8k16(float (&sums)[4], const std::uint32_t (&a)[4], std::uint32_t b0,
+void mma_m16n8k16(float (&acc)[4], const std::uint32_t (&a)[4], std::uint32_t b0,
                   std::uint32_t b1) {
-  emulator::mma(emulator::format_of<T>, sums, a, b0, b1);
+  emulator::mma(emulator::format_of<T>, acc, a, b0, b1);
 }
-inline void mma_m16n8k32_e4m3(float (&sums)[4], const std::uint32_t (&a)[4], std::uint32_t b0,
+inline void mma_m16n8k32_e4m3(float (&acc)[4], const std::uint32_t (&a)[4], std::uint32_t b0,
                               std::uint32_t b1) {
-  emulator::mma(emulator::Format::e4m3, sums, a, b0, b1);
+  emulator::mma(emulator::Format::e4m3, acc, a, b0, b1);
 }
 
 // wgmma.cpp
 constexpr int wgmma_m = 64;
 constexpr int wgmma_k_bytes = 32;
 template <int width>
-using WgmmaSums = float[width / 8][4];
+using WgmmaAccumulator = float[width / 8][4];
 template <typename T, int width>
-void wgmma_mma_async(WgmmaSums<width>& sums, std::uint64_t a, std::uint64_t b, bool accumulate) {
-  emulator::wgmma(emulator::format_of<T>, width, &sums[0][0], a, b, accumulate);
+void wgmma_mma_async(WgmmaAccumulator<width>& acc, std::uint64_t a, std::uint64_t b,
+                     bool accumulate) {
+  emulator::wgmma(emulator::format_of<T>, width, &acc[0][0], a, b, accumulate);
 }
 void wgmma_commit_group();
 template <int pending>

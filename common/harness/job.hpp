@@ -30,7 +30,7 @@ using Kernel = Variant<Call>;
 
 /// One test of a kernel.
 struct Case {
-  enum class Exercise : std::uint8_t {
+  enum class Procedure : std::uint8_t {
     once,
     every_variant,  ///< Once for the kernel, and once for each of its variants.
     repeatedly,     ///< Many runs must give the same bits.
@@ -47,7 +47,7 @@ struct Case {
   Shape shape;
   std::vector<Fill> fills = {};      ///< For each input; normal where none is given.
   std::vector<Layout> layouts = {};  ///< For each input, then each output; packed by default.
-  Exercise exercise = Exercise::once;
+  Procedure procedure = Procedure::once;
   std::vector<Fill> other_fills = {};       ///< For the replay, or for the second stream.
   std::optional<Tolerance> tolerance = {};  ///< In place of the job's.
 };
@@ -90,7 +90,7 @@ class Job {
   [[nodiscard]] virtual std::vector<Kernel> baseline_algorithms(const Call& call) const = 0;
 
   /// Parts of the job, and other ways to do them, which are timed beside the whole.
-  [[nodiscard]] virtual std::vector<Kernel> stages() const { return {}; }
+  [[nodiscard]] virtual std::vector<Kernel> parts() const { return {}; }
 
   /// The conformance sweep for a kernel with these tiles.
   [[nodiscard]] virtual std::vector<Case> sweep(const Tiling& tiling, std::uint64_t seed) const = 0;

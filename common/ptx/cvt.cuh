@@ -16,9 +16,9 @@ __device__ inline std::uint16_t cvt_e4m3x2(float first, float second) {
 }
 
 /// The same from two fp16 values in one register.
-__device__ inline std::uint16_t cvt_e4m3x2(std::uint32_t halves) {
+__device__ inline std::uint16_t cvt_e4m3x2(std::uint32_t f16x2) {
   std::uint16_t pair = 0;
-  asm("cvt.rn.satfinite.e4m3x2.f16x2 %0, %1;" : "=h"(pair) : "r"(halves));
+  asm("cvt.rn.satfinite.e4m3x2.f16x2 %0, %1;" : "=h"(pair) : "r"(f16x2));
   return pair;
 }
 

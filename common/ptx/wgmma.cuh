@@ -13,17 +13,17 @@ namespace ladder::ptx {
 constexpr int wgmma_m = 64;
 constexpr int wgmma_k_bytes = 32;  ///< Of each row: 16 values of fp16 or bf16, or 32 of e4m3.
 
-/// One thread's share of a 64 × `width` tile of sums. `sums[j]` is its part of columns 8j to
+/// One thread's share of a 64 × `block_n` tile of sums. `acc[j]` is its part of columns 8j to
 /// 8j + 7, laid out as `mma`'s; warp `w` of the warpgroup has rows 16w to 16w + 15.
-template <int width>
-using WgmmaSums = float[width / 8][4];
+template <int block_n>
+using WgmmaAccumulator = float[block_n / 8][4];
 
 /// Starts sums[64×width] = a[64×k] · b[width×k]ᵀ + (accumulate ? sums : 0), where `a` and `b`
 /// are matrix descriptors (tile/descriptor.hpp). The width is a multiple of 8, up to 256.
-template <typename T, int width>
-__device__ void wgmma_mma_async(WgmmaSums<width>& sums, std::uint64_t a, std::uint64_t b,
+template <typename T, int block_n>
+__device__ void wgmma_mma_async(WgmmaAccumulator<block_n>& acc, std::uint64_t a, std::uint64_t b,
                                 bool accumulate) {
-  detail::wgmma<T>(sums, a, b, accumulate ? 1 : 0);
+  detail::wgmma<T>(acc, a, b, accumulate ? 1 : 0);
 }
 
 /// Orders this thread's earlier uses of the sums' registers before the wgmmas that follow.
@@ -40,14 +40,14 @@ __device__ void wgmma_wait_group() {
   asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(pending) : "memory");
 }
 
-/// Waits for all but the `pending` newest groups, after which `sums` may be read. The compiler
+/// Waits for all but the `pending` newest groups, after which `acc` may be read. The compiler
 /// believes that a wgmma wrote them when it started; the empty statements keep it from reading them
 /// before the wait.
 template <int pending, int groups>
-__device__ void wgmma_wait_group(float (&sums)[groups][4]) {
+__device__ void wgmma_wait_group(float (&acc)[groups][4]) {
   wgmma_wait_group<pending>();
 #pragma unroll
-  for (auto& group : sums) {
+  for (auto& group : acc) {
     asm volatile("" : "+f"(group[0]), "+f"(group[1]), "+f"(group[2]), "+f"(group[3])::"memory");
   }
 }

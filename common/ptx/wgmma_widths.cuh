@@ -20,12 +20,12 @@
                "wgmma.mma_async.sync.aligned.m64n" #width k ".f32." type "." type   \
                " {" LADDER_NAMES_##width "}, %0, %1, accumulate, 1, 1" layout ";\n" \
                "}"                                                                  \
-               : "+l"(a), "+l"(b), "+r"(accumulate), LADDER_SUMS_##width)
+               : "+l"(a), "+l"(b), "+r"(accumulate), LADDER_ACC_##width)
 
 // The descriptors are listed as outputs only so that they are %0 and %1 at every width.
 #define LADDER_WGMMA(width)                                                         \
   template <typename T>                                                             \
-  __device__ void wgmma(float (&sums)[(width) / 8][4], std::uint64_t a,             \
+  __device__ void wgmma(float (&acc)[(width) / 8][4], std::uint64_t a,             \
                         std::uint64_t b, int accumulate) {                          \
     if constexpr (std::is_same_v<T, fp16>) {                                        \
       LADDER_WGMMA_ASM(width, "k16", "f16", ", 0, 0");                              \
@@ -37,7 +37,7 @@
     }                                                                               \
   }
 
-#define LADDER_GROUP(j) "+f"(sums[j][0]), "+f"(sums[j][1]), "+f"(sums[j][2]), "+f"(sums[j][3])
+#define LADDER_GROUP(j) "+f"(acc[j][0]), "+f"(acc[j][1]), "+f"(acc[j][2]), "+f"(acc[j][3])
 
 #define LADDER_NAMES_8 "%3, %4, %5, %6"
 #define LADDER_NAMES_16 LADDER_NAMES_8 ", %7, %8, %9, %10"
@@ -72,38 +72,38 @@
 #define LADDER_NAMES_248 LADDER_NAMES_240 ", %123, %124, %125, %126"
 #define LADDER_NAMES_256 LADDER_NAMES_248 ", %127, %128, %129, %130"
 
-#define LADDER_SUMS_8 LADDER_GROUP(0)
-#define LADDER_SUMS_16 LADDER_SUMS_8, LADDER_GROUP(1)
-#define LADDER_SUMS_24 LADDER_SUMS_16, LADDER_GROUP(2)
-#define LADDER_SUMS_32 LADDER_SUMS_24, LADDER_GROUP(3)
-#define LADDER_SUMS_40 LADDER_SUMS_32, LADDER_GROUP(4)
-#define LADDER_SUMS_48 LADDER_SUMS_40, LADDER_GROUP(5)
-#define LADDER_SUMS_56 LADDER_SUMS_48, LADDER_GROUP(6)
-#define LADDER_SUMS_64 LADDER_SUMS_56, LADDER_GROUP(7)
-#define LADDER_SUMS_72 LADDER_SUMS_64, LADDER_GROUP(8)
-#define LADDER_SUMS_80 LADDER_SUMS_72, LADDER_GROUP(9)
-#define LADDER_SUMS_88 LADDER_SUMS_80, LADDER_GROUP(10)
-#define LADDER_SUMS_96 LADDER_SUMS_88, LADDER_GROUP(11)
-#define LADDER_SUMS_104 LADDER_SUMS_96, LADDER_GROUP(12)
-#define LADDER_SUMS_112 LADDER_SUMS_104, LADDER_GROUP(13)
-#define LADDER_SUMS_120 LADDER_SUMS_112, LADDER_GROUP(14)
-#define LADDER_SUMS_128 LADDER_SUMS_120, LADDER_GROUP(15)
-#define LADDER_SUMS_136 LADDER_SUMS_128, LADDER_GROUP(16)
-#define LADDER_SUMS_144 LADDER_SUMS_136, LADDER_GROUP(17)
-#define LADDER_SUMS_152 LADDER_SUMS_144, LADDER_GROUP(18)
-#define LADDER_SUMS_160 LADDER_SUMS_152, LADDER_GROUP(19)
-#define LADDER_SUMS_168 LADDER_SUMS_160, LADDER_GROUP(20)
-#define LADDER_SUMS_176 LADDER_SUMS_168, LADDER_GROUP(21)
-#define LADDER_SUMS_184 LADDER_SUMS_176, LADDER_GROUP(22)
-#define LADDER_SUMS_192 LADDER_SUMS_184, LADDER_GROUP(23)
-#define LADDER_SUMS_200 LADDER_SUMS_192, LADDER_GROUP(24)
-#define LADDER_SUMS_208 LADDER_SUMS_200, LADDER_GROUP(25)
-#define LADDER_SUMS_216 LADDER_SUMS_208, LADDER_GROUP(26)
-#define LADDER_SUMS_224 LADDER_SUMS_216, LADDER_GROUP(27)
-#define LADDER_SUMS_232 LADDER_SUMS_224, LADDER_GROUP(28)
-#define LADDER_SUMS_240 LADDER_SUMS_232, LADDER_GROUP(29)
-#define LADDER_SUMS_248 LADDER_SUMS_240, LADDER_GROUP(30)
-#define LADDER_SUMS_256 LADDER_SUMS_248, LADDER_GROUP(31)
+#define LADDER_ACC_8 LADDER_GROUP(0)
+#define LADDER_ACC_16 LADDER_ACC_8, LADDER_GROUP(1)
+#define LADDER_ACC_24 LADDER_ACC_16, LADDER_GROUP(2)
+#define LADDER_ACC_32 LADDER_ACC_24, LADDER_GROUP(3)
+#define LADDER_ACC_40 LADDER_ACC_32, LADDER_GROUP(4)
+#define LADDER_ACC_48 LADDER_ACC_40, LADDER_GROUP(5)
+#define LADDER_ACC_56 LADDER_ACC_48, LADDER_GROUP(6)
+#define LADDER_ACC_64 LADDER_ACC_56, LADDER_GROUP(7)
+#define LADDER_ACC_72 LADDER_ACC_64, LADDER_GROUP(8)
+#define LADDER_ACC_80 LADDER_ACC_72, LADDER_GROUP(9)
+#define LADDER_ACC_88 LADDER_ACC_80, LADDER_GROUP(10)
+#define LADDER_ACC_96 LADDER_ACC_88, LADDER_GROUP(11)
+#define LADDER_ACC_104 LADDER_ACC_96, LADDER_GROUP(12)
+#define LADDER_ACC_112 LADDER_ACC_104, LADDER_GROUP(13)
+#define LADDER_ACC_120 LADDER_ACC_112, LADDER_GROUP(14)
+#define LADDER_ACC_128 LADDER_ACC_120, LADDER_GROUP(15)
+#define LADDER_ACC_136 LADDER_ACC_128, LADDER_GROUP(16)
+#define LADDER_ACC_144 LADDER_ACC_136, LADDER_GROUP(17)
+#define LADDER_ACC_152 LADDER_ACC_144, LADDER_GROUP(18)
+#define LADDER_ACC_160 LADDER_ACC_152, LADDER_GROUP(19)
+#define LADDER_ACC_168 LADDER_ACC_160, LADDER_GROUP(20)
+#define LADDER_ACC_176 LADDER_ACC_168, LADDER_GROUP(21)
+#define LADDER_ACC_184 LADDER_ACC_176, LADDER_GROUP(22)
+#define LADDER_ACC_192 LADDER_ACC_184, LADDER_GROUP(23)
+#define LADDER_ACC_200 LADDER_ACC_192, LADDER_GROUP(24)
+#define LADDER_ACC_208 LADDER_ACC_200, LADDER_GROUP(25)
+#define LADDER_ACC_216 LADDER_ACC_208, LADDER_GROUP(26)
+#define LADDER_ACC_224 LADDER_ACC_216, LADDER_GROUP(27)
+#define LADDER_ACC_232 LADDER_ACC_224, LADDER_GROUP(28)
+#define LADDER_ACC_240 LADDER_ACC_232, LADDER_GROUP(29)
+#define LADDER_ACC_248 LADDER_ACC_240, LADDER_GROUP(30)
+#define LADDER_ACC_256 LADDER_ACC_248, LADDER_GROUP(31)
 
 namespace ladder::ptx::detail {
 

@@ -32,7 +32,7 @@ Launch on(const std::function<void(Call&)>& change) {
 }
 
 Verdict run(const Chapter& chapter, const Case& test) {
-  return Sweep{chapter, chapter.forms[0], Place::host, 1}.run(test);
+  return CaseRunner{chapter, chapter.forms[0], Place::host, 1}.run(test);
 }
 
 class Checker : public testing::TestWithParam<ElementType> {
@@ -48,8 +48,8 @@ class Checker : public testing::TestWithParam<ElementType> {
     std::vector<std::string> names;
     for (const Case& test : gemm_cases(GetParam(), test_tiling, 1)) {
       const bool quick = gemm_job(GetParam()).flops(test.shape) < 1e7 &&
-                         Problem::bytes_needed(gemm_job(GetParam()), test) < 1e6;
-      if (quick && test.exercise != Case::Exercise::overlapping && run(chapter, test).failed()) {
+                         Testbed::bytes_needed(gemm_job(GetParam()), test) < 1e6;
+      if (quick && test.procedure != Case::Procedure::overlapping && run(chapter, test).failed()) {
         names.push_back(test.name);
       }
     }
@@ -128,7 +128,7 @@ TEST_P(Checker, AllowsARefusalOnlyOfUnalignedRowsAndOnlyIfNothingIsWritten) {
 }
 
 TEST_P(Checker, CatchesAnAcceptedOverlap) {
-  EXPECT_THAT(failure(host_gemm, {"", {64, 64, 64}, {}, {}, Case::Exercise::overlapping}),
+  EXPECT_THAT(failure(host_gemm, {"", {64, 64, 64}, {}, {}, Case::Procedure::overlapping}),
               HasSubstr("accepted an output that overlaps"));
 }
 
@@ -138,7 +138,7 @@ TEST_P(Checker, GivesEachVariantItsOwnPoisonedOutput) {
     return std::vector<Kernel>{{"good", host_gemm},
                                {"lazy", on([](Call& call) { call.outputs[0].rows -= 16; })}};
   };
-  EXPECT_THAT(run(chapter, {"", {32, 32, 8}, {}, {}, Case::Exercise::every_variant}).detail,
+  EXPECT_THAT(run(chapter, {"", {32, 32, 8}, {}, {}, Case::Procedure::every_variant}).detail,
               AllOf(HasSubstr("variant lazy"), HasSubstr("512 unwritten")));
 }
 

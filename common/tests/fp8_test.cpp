@@ -76,23 +76,23 @@ Kernel writing(const std::vector<std::function<float(Position)>>& values) {
 TEST(Fp8Reference, TellsAScaleLayoutFromItsTranspose) {
   const Case test{"", {4, 128, 256}, {ones, ones, {Fill::Kind::counting}, ones}};
   for (const Job* job : {&k_major_fp8_job(), &column_major_fp8_job(ElementType::e4m3fnuz, true)}) {
-    Problem problem(*job, test, test_tiling, Place::host, 1);
-    EXPECT_TRUE(problem.check(writing({[](Position at) { return 768 + 256 * at.row; }})).passed());
-    EXPECT_TRUE(problem.check(writing({[](Position at) { return 384 + 512 * at.row; }})).failed());
+    Testbed testbed(*job, test, test_tiling, Place::host, 1);
+    EXPECT_TRUE(testbed.check(writing({[](Position at) { return 768 + 256 * at.row; }})).passed());
+    EXPECT_TRUE(testbed.check(writing({[](Position at) { return 384 + 512 * at.row; }})).failed());
   }
 }
 
 TEST(QuantizeReference, WantsAPositiveScaleForABlockOfZeros) {
-  Problem problem(quantize_job(128), {"", {256, 256}, {{Fill::Kind::corner, 1}}}, test_tiling,
+  Testbed testbed(quantize_job(128), {"", {256, 256}, {{Fill::Kind::corner, 1}}}, test_tiling,
                   Place::host, 1);
   const auto corner_or = [](float corner, float rest) {
     return [=](Position at) { return at.row == 0 && at.col == 0 ? corner : rest; };
   };
   EXPECT_TRUE(
-      problem.check(writing({corner_or(448, 0), corner_or(1 / 448.0F, 0x1p-126F)})).passed());
-  EXPECT_TRUE(problem.check(writing({corner_or(448, 0), corner_or(1 / 448.0F, 0)})).failed());
+      testbed.check(writing({corner_or(448, 0), corner_or(1 / 448.0F, 0x1p-126F)})).passed());
+  EXPECT_TRUE(testbed.check(writing({corner_or(448, 0), corner_or(1 / 448.0F, 0)})).failed());
   EXPECT_TRUE(
-      problem.check(writing({corner_or(416, 0), corner_or(1 / 448.0F, 0x1p-126F)})).failed());
+      testbed.check(writing({corner_or(416, 0), corner_or(1 / 448.0F, 0x1p-126F)})).failed());
 }
 
 }  // namespace

@@ -25,26 +25,26 @@ class OnGpu : public testing::Test {
     }
   }
 
-  Problem problem(const Shape& shape) { return {job, {"", shape}, test_tiling, Place::gpu, 1}; }
+  Testbed testbed(const Shape& shape) { return {job, {"", shape}, test_tiling, Place::gpu, 1}; }
 
-  static Verdict sweep(const decltype(Kernel::launch)& launch, Case::Exercise exercise) {
+  static Verdict sweep(const decltype(Kernel::launch)& launch, Case::Procedure procedure) {
     const Chapter chapter = chapter_with(ElementType::fp16, launch);
     const std::vector<Fill> ones(2, {Fill::Kind::constant, 1});
-    return Sweep{chapter, chapter.forms[0]}.run({"", {64, 64, 64}, ones, {}, exercise});
+    return CaseRunner{chapter, chapter.forms[0]}.run({"", {64, 64, 64}, ones, {}, procedure});
   }
 };
 
 TEST_F(OnGpu, CublasTimedAgainstItselfIsWithinOnePercent) {
   for (const Shape& shape : {Shape{4096, 4096, 4096}, Shape{16, 4096, 4096}}) {
-    Problem one = problem(shape);
-    const Result result = measure(gpu, one, Timer(one), {job.baseline()}, rested, 1);
+    Testbed one = testbed(shape);
+    const Result result = time_versus_baseline(gpu, one, Timer(one), {job.baseline()}, rested, 1);
     EXPECT_NEAR(result.ratio(), 1, 0.01);
   }
 }
 
 TEST_F(OnGpu, OperandsThatFitInL2AreStillTimedFromMemory) {
   const Shape shape{8, 4096, 2048};
-  const Problem one = problem(shape);
+  const Testbed one = testbed(shape);
   const Samples samples = Timer(one).time({{job.baseline()}}, rested, 1)[0];
   EXPECT_GT(median(samples), Roofline(gpu, job, shape).memory_us);
 }
@@ -54,7 +54,7 @@ TEST_F(OnGpu, TheTunerRejectsACandidateThatSkipsItsLastTile) {
     call.outputs[0].rows -= 128;
     return cublas_gemm(call, context);
   };
-  Problem one = problem({256, 256, 256});
+  Testbed one = testbed({256, 256, 256});
   const auto judge = [&](const Kernel& kernel) { return one.check(kernel); };
   const auto ranking =
       rank_kernels({job.baseline(), {"lazy", lazy}}, judge, Timer(one), screening, 1);
@@ -67,7 +67,7 @@ TEST_F(OnGpu, TheSweepCatchesALaunchThatEscapesCapture) {
   const auto escapes = [&](const Call& call, const Context&) {
     return Status::of(cudaMemsetAsync(call.outputs[0].data, 0, 2, elsewhere.get()));
   };
-  EXPECT_THAT(sweep(escapes, Case::Exercise::graph).detail, HasSubstr("ran during capture"));
+  EXPECT_THAT(sweep(escapes, Case::Procedure::graph).detail, HasSubstr("ran during capture"));
 }
 
 TEST_F(OnGpu, TheSweepCatchesOneBadRunAmongMany) {
@@ -75,7 +75,7 @@ TEST_F(OnGpu, TheSweepCatchesOneBadRunAmongMany) {
   const auto flaky = [&](const Call& call, const Context& context) {
     return ++run == 7 ? Status{} : cublas_gemm(call, context);
   };
-  EXPECT_THAT(sweep(flaky, Case::Exercise::repeatedly).detail, HasSubstr("gave other bits"));
+  EXPECT_THAT(sweep(flaky, Case::Procedure::repeatedly).detail, HasSubstr("gave other bits"));
 }
 
 }  // namespace

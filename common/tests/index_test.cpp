@@ -6,7 +6,7 @@
 
 #include "common/tile/descriptor.hpp"
 #include "common/tile/fragment.hpp"
-#include "common/tile/ring_slot.hpp"
+#include "common/tile/pipeline_state.hpp"
 #include "common/tile/tile_order.hpp"
 #include "common/tile/warp_layout.hpp"
 
@@ -29,7 +29,7 @@ TEST(TileOrder, EachOrderVisitsEachTileOnce) {
   std::mt19937 random(1);
   const auto up_to = [&](int most) { return int(random() % most) + 1; };
   for (int trial = 0; trial < 500; ++trial) {
-    const BandOrder order{up_to(40), up_to(40), up_to(20)};
+    const TileScheduler order{up_to(40), up_to(40), up_to(20)};
     ASSERT_TRUE(
         distinct_within(order.rows, order.cols, order.count(), [&](int i) { return order[i]; }));
 
@@ -41,10 +41,10 @@ TEST(TileOrder, EachOrderVisitsEachTileOnce) {
   }
 }
 
-TEST(TileOrder, AWaveOfBandOrderIsASquare) {
-  const BandOrder order{32, 32, 8};
+TEST(TileOrder, AWaveOfTheTileSchedulerIsASquare) {
+  const TileScheduler order{32, 32, 8};
   EXPECT_TRUE(distinct_within(8, 8, 64, [&](int i) { return order[i]; }));
-  EXPECT_EQ(order[255].col, order[256].col);  // The next band starts where this one ends.
+  EXPECT_EQ(order[255].col, order[256].col);  // The next group starts where this one ends.
 }
 
 TEST(TileOrder, ReachesTheLastRowOfTheTallestMatrix) {
@@ -86,7 +86,7 @@ TEST(Fragment, LanesAndRegistersCoverItOnce) {
 TEST(WarpLayout, LoadsCoverTheirTilesOnce) {
   for (const int rows : {32, 64, 128, 256}) {
     for (const int cols : {8, 16, 32}) {
-      const int count = rows * cols / quad;
+      const int count = rows * cols / vec_width;
       EXPECT_TRUE(
           distinct_within(rows, cols, count, [&](int i) { return a_vector_position(i, rows); }));
       EXPECT_TRUE(distinct_within(rows, cols, count,
@@ -116,11 +116,11 @@ TEST(Descriptor, HasEachFieldInItsPlace) {
   EXPECT_EQ(matrix_descriptor(0x0100'2400), matrix_descriptor(0x2400));  // In block 1 of a cluster.
 }
 
-TEST(RingSlot, FlipsItsParityEachLap) {
-  RingSlot slot;
-  for (int step = 0; step < 20; ++step, slot.advance(3)) {
-    EXPECT_EQ(slot.stage, step % 3);
-    EXPECT_EQ(slot.parity, step / 3 % 2);
+TEST(PipelineState, FlipsItsPhaseWhenItWrapsAround) {
+  PipelineState state;
+  for (int step = 0; step < 20; ++step, state.advance(3)) {
+    EXPECT_EQ(state.stage, step % 3);
+    EXPECT_EQ(state.phase, step / 3 % 2);
   }
 }
 

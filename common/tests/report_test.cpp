@@ -83,7 +83,7 @@ TEST_F(ReportTest, HopperChaptersNeedHopperExactly) {
 
 TEST(Memory, ARefusalGivesNeededAndFreeEvenForTheLargestShape) {
   const double needed =
-      Problem::bytes_needed(gemm_job(ElementType::fp32), {"", {INT32_MAX, INT32_MAX, INT32_MAX}});
+      Testbed::bytes_needed(gemm_job(ElementType::fp32), {"", {INT32_MAX, INT32_MAX, INT32_MAX}});
   EXPECT_NEAR(needed / 0x1p66, 1, 1e-6);
   EXPECT_THAT(refusal_of([] { require_memory("it", 0x1p32, 0x1p30); }),
               AllOf(HasSubstr("needs 4.00 GiB"), HasSubstr("1.00 GiB is free")));

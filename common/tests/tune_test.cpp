@@ -91,9 +91,9 @@ TEST_F(CacheTest, ReadsFormatOneAsAnEditorMaySaveIt) {
 TEST_F(CacheTest, StrideAndAlignmentAreInTheKey) {
   const Chapter chapter = chapter_with(ElementType::fp32, host_gemm);
   const auto key_for = [&](const std::vector<Layout>& layouts) {
-    const Problem problem(*chapter.forms[0].job, {"", {8, 8, 8}, {}, layouts}, test_tiling,
+    const Testbed testbed(*chapter.forms[0].job, {"", {8, 8, 8}, {}, layouts}, test_tiling,
                           Place::host, 1);
-    return tuning_key("Card", chapter, problem);
+    return tuning_key("Card", chapter, testbed);
   };
   cache.store(key_for({}), "winner", 1);
   EXPECT_EQ(cache.find(key_for({})), "winner");

@@ -11,24 +11,24 @@ namespace ladder {
 /// The sum over each `lanes` neighbouring lanes. At each step a lane adds the value of the lane
 /// whose number differs from its own in one bit. The whole warp must call this.
 template <int lanes>
-__device__ float sum_across(float value) {
+__device__ float warp_reduce_sum(float value) {
   constexpr unsigned all_lanes = ~0U;
 #pragma unroll
   for (int bit = lanes / 2; bit > 0; bit /= 2) value += __shfl_xor_sync(all_lanes, value, bit);
   return value;
 }
 
-/// The shared memory that `sum_in_block` needs: a block has at most 32 warps.
+/// The shared memory that `block_reduce_sum` needs: a block has at most 32 warps.
 using WarpSums = float[warp_size];
 
 /// The sum over a block of whole warps. All its threads must call this, and only once.
-__device__ inline float sum_in_block(float value) {
+__device__ inline float block_reduce_sum(float value) {
   auto& of_warp = shared_memory<WarpSums>();
   const unsigned lane = threadIdx.x % warp_size;
-  value = sum_across<warp_size>(value);
+  value = warp_reduce_sum<warp_size>(value);
   if (lane == 0) of_warp[threadIdx.x / warp_size] = value;
   __syncthreads();
-  return sum_across<warp_size>(lane < blockDim.x / warp_size ? of_warp[lane] : 0);
+  return warp_reduce_sum<warp_size>(lane < blockDim.x / warp_size ? of_warp[lane] : 0);
 }
 
 }  // namespace ladder

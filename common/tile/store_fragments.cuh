@@ -27,17 +27,17 @@ __device__ std::uint32_t pack(float first, float second) {
 /// Fragments `j` and `j + 1` as the 16×16 square that one `stmatrix` stores. The last of an odd
 /// number of fragments fills both halves.
 template <typename T, int count>
-__device__ void pack_square(std::uint32_t (&square)[4], const float (&sums)[count][4], int j) {
+__device__ void pack_square(std::uint32_t (&square)[4], const float (&acc)[count][4], int j) {
 #pragma unroll
   for (int i = 0; i < 4; ++i) {
-    const auto& fragment = sums[lesser(j + i / 2, count - 1)];
+    const auto& fragment = acc[min(j + i / 2, count - 1)];
     square[i] = pack<T>(fragment[i % 2 * 2], fragment[i % 2 * 2 + 1]);
   }
 }
 
 /// A warp writes a row of `count` fragments to the top left corner of `c`.
 template <typename T, int count>
-__device__ void store_fragments(const Matrix<T>& c, const float (&sums)[count][4]) {
+__device__ void store_fragments(const Matrix<T>& c, const float (&acc)[count][4]) {
   const int lane = static_cast<int>(threadIdx.x) % warp_size;
   const bool whole = c.rows_aligned() && c.contains(fragment_rows - 1, count * fragment_cols - 1);
 #pragma unroll
@@ -47,10 +47,10 @@ __device__ void store_fragments(const Matrix<T>& c, const float (&sums)[count][4
       const Position at = fragment_position(lane, i);
       const int col = j * fragment_cols + at.col;
       if (whole) {
-        *reinterpret_cast<std::uint32_t*>(&c(at.row, col)) = pack<T>(sums[j][i], sums[j][i + 1]);
+        *reinterpret_cast<std::uint32_t*>(&c(at.row, col)) = pack<T>(acc[j][i], acc[j][i + 1]);
       } else {
-        if (c.contains(at.row, col)) c(at.row, col) = T(sums[j][i]);
-        if (c.contains(at.row, col + 1)) c(at.row, col + 1) = T(sums[j][i + 1]);
+        if (c.contains(at.row, col)) c(at.row, col) = T(acc[j][i]);
+        if (c.contains(at.row, col + 1)) c(at.row, col + 1) = T(acc[j][i + 1]);
       }
     }
   }

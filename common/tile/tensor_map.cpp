@@ -23,7 +23,7 @@ Encoder find_encoder() {
 }  // namespace
 
 CUtensorMap TensorMaps::encode(const void* data, const Footprint& matrix, int box_rows,
-                               Fetch fetch) {
+                               L2Promotion promotion) {
   static const Encoder encoder = find_encoder();
   CUtensorMap map{};
   if (encoder == nullptr) {
@@ -38,12 +38,13 @@ CUtensorMap TensorMaps::encode(const void* data, const Footprint& matrix, int bo
   const std::array<cuuint32_t, 2> every_element{1, 1};
   const auto type =
       matrix.element_bytes == 1 ? CU_TENSOR_MAP_DATA_TYPE_UINT8 : CU_TENSOR_MAP_DATA_TYPE_UINT16;
-  const auto promotion = fetch == Fetch::line ? CU_TENSOR_MAP_L2_PROMOTION_L2_128B
-                                              : CU_TENSOR_MAP_L2_PROMOTION_L2_256B;
+  const auto l2_promotion = promotion == L2Promotion::bytes_128
+                                ? CU_TENSOR_MAP_L2_PROMOTION_L2_128B
+                                : CU_TENSOR_MAP_L2_PROMOTION_L2_256B;
   const CUresult result =
       encoder(&map, type, size.size(), const_cast<void*>(data), size.data(), &pitch, box.data(),
               every_element.data(), CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
-              promotion, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+              l2_promotion, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   if (result != CUDA_SUCCESS) {
     status_ = {Status::Code::cuda_error, "the driver could not build a tensor map"};
   }

@@ -18,16 +18,17 @@ bool tma_can_address(const Matrix<T>& matrix) {
 }
 
 /// What L2 asks of memory when a box misses. The second line is the next K tile's.
-enum class Fetch : std::uint8_t { line, two_lines };
+enum class L2Promotion : std::uint8_t { bytes_128, bytes_256 };
 
 /// Builds a launch's tensor maps and keeps the first failure, for the launcher to check once.
 class TensorMaps {
  public:
   /// A map that copies boxes of `box_rows` rows to or from a SwizzledTile.
   template <typename T>
-  CUtensorMap describe(const Matrix<T>& matrix, int box_rows, Fetch fetch = Fetch::two_lines) {
+  CUtensorMap describe(const Matrix<T>& matrix, int box_rows,
+                       L2Promotion promotion = L2Promotion::bytes_256) {
     static_assert(sizeof(T) <= 2, "a swizzled tile holds 8-bit or 16-bit elements");
-    if (tma_can_address(matrix)) return encode(matrix.data, Footprint(matrix), box_rows, fetch);
+    if (tma_can_address(matrix)) return encode(matrix.data, Footprint(matrix), box_rows, promotion);
     status_ = Status::refused(
         "TMA needs separate rows that start on 16-byte boundaries: an aligned pointer, and a row "
         "stride that is a multiple of 16 bytes (chapters 15 and 16 take any)");
@@ -37,7 +38,8 @@ class TensorMaps {
   [[nodiscard]] Status status() const { return status_; }
 
  private:
-  CUtensorMap encode(const void* data, const Footprint& matrix, int box_rows, Fetch fetch);
+  CUtensorMap encode(const void* data, const Footprint& matrix, int box_rows,
+                     L2Promotion promotion);
 
   Status status_;
 };

@@ -24,36 +24,36 @@ __host__ __device__ Position tile_corner(const Matrix<T>& matrix, int tile_m, in
 }
 
 /// An order in which tiles that are worked on together share their inputs in L2 (chapter 13).
-/// It cuts the tiles into bands of `band` rows and walks each band column by column. Every other
+/// It cuts the tiles into bands of `group_m` rows and walks each band column by column. Every other
 /// band runs right to left, so that it starts with the columns that the last one left in L2.
-struct BandOrder {
+struct TileScheduler {
   /// `rows * cols` must fit in an int.
-  constexpr BandOrder(int rows, int cols, int band)
+  constexpr TileScheduler(int rows, int cols, int group_m)
       : rows(rows),
         cols(cols),
-        band(band),
-        band_tiles_(lesser(band, rows) * cols),
-        full_height_(band),
-        last_height_(rows % band) {}
+        group_m(group_m),
+        group_tiles_(min(group_m, rows) * cols),
+        full_height_(group_m),
+        last_height_(rows % group_m) {}
 
   [[nodiscard]] __host__ __device__ int count() const { return rows * cols; }
 
   /// The row and column, counted in tiles, of tile `index`.
   __host__ __device__ Position operator[](int index) const {
-    const int which = index / band_tiles_;
-    const int top = which * band;
-    const int height = lesser(band, rows - top);
+    const int group = index / group_tiles_;
+    const int top = group * group_m;
+    const int height = min(group_m, rows - top);
     const int within = index - top * cols;
-    const int col = height == band ? within / full_height_ : within / last_height_;
-    return {top + within - col * height, which % 2 == 0 ? col : cols - 1 - col};
+    const int col = height == group_m ? within / full_height_ : within / last_height_;
+    return {top + within - col * height, group % 2 == 0 ? col : cols - 1 - col};
   }
 
   int rows;  ///< Of tiles.
   int cols;
-  int band;
+  int group_m;
 
  private:
-  Divisor band_tiles_;
+  Divisor group_tiles_;
   Divisor full_height_;
   Divisor last_height_;
 };

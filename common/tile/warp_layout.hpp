@@ -7,16 +7,16 @@
 namespace ladder {
 
 /// The floats in one 16-byte access.
-constexpr int quad = vector_size<float>;
+constexpr int vec_width = vector_size<float>;
 
 /// Extra columns in A's transposed tile. They shift each of its rows four banks along.
-constexpr int transposed_padding = quad;
+constexpr int transposed_padding = vec_width;
 
 /// The place of vector `index` of A's `rows`-high tile. Two lanes share a row, so that they read
 /// a whole 32-byte sector; a warp covers 16 rows, so that its transposed stores hit 32 banks.
 __host__ __device__ constexpr Position a_vector_position(unsigned index, int rows) {
   return {static_cast<int>(index / 2 % rows),
-          static_cast<int>(index % 2 + index / 2 / rows * 2) * quad};
+          static_cast<int>(index % 2 + index / 2 / rows * 2) * vec_width};
 }
 
 /// The place of vector `index` of a tile with `cols` columns of `T`, counting along its rows.

@@ -9,17 +9,17 @@
 namespace ladder {
 
 /// Starts sums = a · bᵀ + (accumulate ? sums : 0) as one group of wgmmas, and does not wait.
-/// `a` points to 64 rows of a SwizzledTile and `b` to `width` rows of another.
-template <int width, typename T>
-__device__ void multiply_tile(ptx::WgmmaSums<width>& sums, const T* a, const T* b,
+/// `a` points to 64 rows of a SwizzledTile and `b` to `block_n` rows of another.
+template <int block_n, typename T>
+__device__ void multiply_tile(ptx::WgmmaAccumulator<block_n>& acc, const T* a, const T* b,
                               bool accumulate = true) {
   const std::uint64_t a_rows = matrix_descriptor(ptx::cvta_to_shared(a));
   const std::uint64_t b_rows = matrix_descriptor(ptx::cvta_to_shared(b));
   ptx::wgmma_fence();
 #pragma unroll
   for (int bytes = 0; bytes < swizzle_row_bytes; bytes += ptx::wgmma_k_bytes) {
-    ptx::wgmma_mma_async<T, width>(sums, advance_descriptor(a_rows, bytes),
-                                   advance_descriptor(b_rows, bytes), accumulate || bytes > 0);
+    ptx::wgmma_mma_async<T, block_n>(acc, advance_descriptor(a_rows, bytes),
+                                     advance_descriptor(b_rows, bytes), accumulate || bytes > 0);
   }
   ptx::wgmma_commit_group();
 }

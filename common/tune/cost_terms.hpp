@@ -15,17 +15,17 @@ inline int usable_sms(int sm_count, int cluster) {
   return std::max(usable / cluster, 1) * cluster;
 }
 
-/// The time to multiply one K tile of `height` × `width`, given that for 64 rows by one column.
+/// The time to multiply one K tile of `block_m` × `block_n`, given that for 64 rows by one column.
 /// A wgmma narrower than its 64 rows waits for shared memory to deliver them.
-inline double multiply_ns(double column_ns, int height, int width) {
+inline double multiply_ns(double column_ns, int block_m, int block_n) {
   constexpr int wgmma_rows = 64;
-  const double columns = std::max<double>(width, (wgmma_rows + width) / 2.0);
-  return column_ns * ceil_div(height, wgmma_rows) * columns;
+  const double columns = std::max<double>(block_n, (wgmma_rows + block_n) / 2.0);
+  return column_ns * ceil_div(block_m, wgmma_rows) * columns;
 }
 
 /// Near the largest of three times, and above it when another comes close: two limits that are
 /// both nearly reached get in each other's way.
-inline double soft_max(double a, double b, double c) {
+inline double four_norm(double a, double b, double c) {
   const auto fourth = [](double x) { return x * x * x * x; };
   return std::sqrt(std::sqrt(fourth(a) + fourth(b) + fourth(c)));
 }

@@ -40,17 +40,17 @@ ladder_plant(no_barrier_before_overwriting 09_swizzling 128x256x256 kernel.cu
 ladder_plant(no_copy_wait 10_async_copies 128x256x256 kernel.cu
   "ptx::cp_async_wait_group<stages - 2>();" ""
   "are wrong: 0 off, 32768 NaN")
-ladder_plant(wrong_producer_phase 12_warp_specialization 128x256x512 common/tile/stage_ring.cuh
-  "slot.parity ^ 1" "slot.parity"
+ladder_plant(wrong_producer_phase 12_warp_specialization 128x256x512 common/tile/pipeline.cuh
+  "state.phase ^ 1" "state.phase"
   "deadlock.*threads 0-255: waits for parity 0 .*thread 256: waits for parity 0 .* lacks 8 of 8 arrivals")
 ladder_plant(phase_never_flips 11_tma_wgmma 128x128x512 kernel.cu
-  "[slot.stage], slot.parity);" "[slot.stage], 0);"
+  "[state.stage], state.phase);" "[state.stage], 0);"
   "one arrival too many")
 ladder_plant(wrong_byte_count 11_tma_wgmma 128x128x64 kernel.cu
   "(full, sizeof(Stage))" "(full, sizeof(Shared))"
   "deadlock.*lacks 0 of 1 arrivals and [1-9][0-9]* bytes")
 ladder_plant(stage_released_early 12_warp_specialization 128x256x2048 kernel.cu
-  "if (k_tile > 0) shared.ring.release(previous);" "shared.ring.release(slot);"
+  "if (k_tile > 0) shared.pipeline.consumer_release(previous);" "shared.pipeline.consumer_release(state);"
   "are wrong")
 ladder_plant(unswizzled_store 09_swizzling 128x128x64 kernel.cu
   "tile.chunk(first + i, col)" "&tile.elements[first + i][col]"

@@ -94,7 +94,7 @@ TEST(Async, ATmaStoreReadsSharedMemoryAtItsWait) {
 TEST(Async, AWgmmaWritesItsSumsAtItsWait) {
   const auto kernel = [] {
     const std::uint64_t poison = matrix_descriptor(ptx::cvta_to_shared(shared().tile));
-    ptx::WgmmaSums<8> sums = {};
+    ptx::WgmmaAccumulator<8> sums = {};
     ptx::wgmma_mma_async<fp16, 8>(sums, poison, poison, true);
     ptx::wgmma_commit_group();
     ptx::wgmma_wait_group<1>();
@@ -178,7 +178,7 @@ TEST(Fault, ABlockMustOutliveTheOthersUseOfIt) {
 TEST(Fault, AWgmmaTakesAWholeWarpgroup) {
   const auto kernel = [] {
     const std::uint64_t tile = matrix_descriptor(ptx::cvta_to_shared(shared().tile));
-    ptx::WgmmaSums<8> sums = {};
+    ptx::WgmmaAccumulator<8> sums = {};
     if (ptx::warp_index() != 2) ptx::wgmma_mma_async<fp16, 8>(sums, tile, tile, true);
   };
   EXPECT_THAT(fault_of(kernel, ptx::warpgroup_size), HasSubstr("not all four warps"));

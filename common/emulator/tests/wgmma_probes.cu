@@ -30,7 +30,7 @@ __global__ void __launch_bounds__(ptx::warpgroup_size)
   ptx::fence_proxy_async();
   __syncthreads();
   const std::uint32_t address = ptx::cvta_to_shared(shared);
-  ptx::WgmmaSums<width> sums;
+  ptx::WgmmaAccumulator<width> sums;
   for (int i = 0; i < width / 2; ++i) sums[i / 4][i % 4] = 100;
   ptx::wgmma_fence();
   ptx::wgmma_mma_async<T, width>(sums, fields.at(address), fields.at(address + b_start), false);

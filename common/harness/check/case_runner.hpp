@@ -9,7 +9,7 @@
 
 namespace ladder {
 
-struct Sweep {
+struct CaseRunner {
   const Chapter& chapter;
   const Form& form;
   Place place = Place::gpu;

@@ -37,7 +37,8 @@ double Comparison::relative_error() const {
   return squared_error == 0 ? 0 : std::sqrt(squared_error / squared_expected);
 }
 
-Comparison compare(Place place, const View& got, const View& expected, Tolerance tolerance) {
+Comparison compare_elements(Place place, const View& got, const View& expected,
+                            Tolerance tolerance) {
   return reduce<Comparison>(place, got.count(),
                             [=] __host__ __device__(Comparison & total, std::int64_t i) {
                               const Position at = got.position(i);
@@ -71,7 +72,7 @@ std::string explain_failure(Place place, const View& got, const View& expected, 
     const Fault fault = judge(got, expected.get(at), at, tolerance);
     if (fault != Fault::none) accumulate(counters[map.counter(at, fault)], 1);
   });
-  return summarize(got, compare(place, got, expected, tolerance), tolerance) +
+  return summarize(got, compare_elements(place, got, expected, tolerance), tolerance) +
          map.draw(memory.download<std::uint64_t>());
 }
 

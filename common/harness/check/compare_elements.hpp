@@ -36,7 +36,8 @@ struct Comparison {
   [[nodiscard]] double relative_error() const;
 };
 
-Comparison compare(Place place, const View& got, const View& expected, Tolerance tolerance);
+Comparison compare_elements(Place place, const View& got, const View& expected,
+                            Tolerance tolerance);
 
 /// The counts, the first bad element, and a small map of the wrong `tile_m` × `tile_n` tiles.
 std::string explain_failure(Place place, const View& got, const View& expected, Tolerance tolerance,

@@ -39,7 +39,7 @@ std::vector<View> views_of(const std::vector<Operand>& operands) {
 
 }  // namespace
 
-Problem::Problem(const Job& job, const Case& test, const Tiling& tiling, Place place,
+Testbed::Testbed(const Job& job, const Case& test, const Tiling& tiling, Place place,
                  std::uint64_t seed)
     : job_(job),
       shape_(test.shape),
@@ -60,7 +60,7 @@ Problem::Problem(const Job& job, const Case& test, const Tiling& tiling, Place p
   refill(test.fills, seed);
 }
 
-double Problem::bytes_needed(const Job& job, const Case& test) {
+double Testbed::bytes_needed(const Job& job, const Case& test) {
   auto bytes = static_cast<double>(job.workspace_bytes(test.shape));
   std::size_t index = 0;
   for (const OperandSpec& spec : job.inputs(test.shape)) {
@@ -73,7 +73,7 @@ double Problem::bytes_needed(const Job& job, const Case& test) {
   return bytes;
 }
 
-Call Problem::call() const {
+Call Testbed::call() const {
   Call call{views_of(inputs_), views_of(outputs_)};
   if (workspace_) {
     call.workspace = {static_cast<std::byte*>(workspace_->view().data),
@@ -82,15 +82,15 @@ Call Problem::call() const {
   return call;
 }
 
-Tolerance Problem::tolerance(std::size_t output) const {
+Tolerance Testbed::tolerance(std::size_t output) const {
   return own_tolerance_.value_or(job_.tolerance(shape_, output, simple_));
 }
 
-Comparison Problem::compare_within(Tolerance other) const {
-  return compare(place_, outputs_[0].view(), expected_[0].view(), other);
+Comparison Testbed::compare_within(Tolerance other) const {
+  return compare_elements(place_, outputs_[0].view(), expected_[0].view(), other);
 }
 
-void Problem::refill(const std::vector<Fill>& fills, std::uint64_t seed) {
+void Testbed::refill(const std::vector<Fill>& fills, std::uint64_t seed) {
   fills_ = fills;
   seed_ = seed;
   simple_ = true;
@@ -108,28 +108,29 @@ void Problem::refill(const std::vector<Fill>& fills, std::uint64_t seed) {
   synchronize(place_);
 }
 
-void Problem::poison_outputs(cudaStream_t stream) const {
+void Testbed::poison_outputs(cudaStream_t stream) const {
   for (const Operand& output : outputs_) output.poison(stream);
   if (workspace_) workspace_->poison(stream);
 }
 
-bool Problem::outputs_untouched() const {
+bool Testbed::outputs_untouched() const {
   for (std::size_t i = 0; i < outputs_.size(); ++i) {
     const View& got = outputs_[i].view();
-    if (compare(place_, got, expected_[i].view(), {}).unwritten != got.count()) return false;
+    if (compare_elements(place_, got, expected_[i].view(), {}).unwritten != got.count())
+      return false;
     if (outputs_[i].first_stray_write()) return false;
   }
   return true;
 }
 
-Verdict Problem::check(const Kernel& kernel, const Context& context) {
+Verdict Testbed::check(const Kernel& kernel, const Context& context) {
   poison_outputs(context.stream);
   return judge(kernel.launch(call(), context));
 }
 
-Verdict Problem::judge(Status status) { return judge_outputs(status, outputs_.size()); }
+Verdict Testbed::judge(Status status) { return judge_outputs(status, outputs_.size()); }
 
-Verdict Problem::judge_outputs(Status status, std::size_t count) {
+Verdict Testbed::judge_outputs(Status status, std::size_t count) {
   const bool refused = status.code == Status::Code::refused;
   if (!refused) require(status, "launching the kernel");
   synchronize(place_);
@@ -154,7 +155,7 @@ Verdict Problem::judge_outputs(Status status, std::size_t count) {
   for (std::size_t i = count; i-- > 0;) {
     const View& got = outputs_[i].view();
     const View& expected = expected_[i].view();
-    const Comparison comparison = compare(place_, got, expected, tolerance(i));
+    const Comparison comparison = compare_elements(place_, got, expected, tolerance(i));
     verdict.error = comparison.relative_error();
     if (comparison.bad() > 0) {
       verdict.detail = fmt::format(
@@ -173,7 +174,7 @@ Verdict Problem::judge_outputs(Status status, std::size_t count) {
   return verdict;
 }
 
-Verdict Problem::check_baseline(const Kernel& baseline) {
+Verdict Testbed::check_baseline(const Kernel& baseline) {
   constexpr double roundings = 8;
   poison_outputs();
   Verdict verdict = judge_outputs(baseline.launch(call(), {}), 1);

@@ -29,10 +29,10 @@ struct Verdict {
   static Verdict failure(std::string detail) { return {Outcome::failed, std::move(detail)}; }
 };
 
-class Problem {
+class Testbed {
  public:
   /// Allocates and fills the operands. `tiling` only sizes the cells of a failure's map.
-  Problem(const Job& job, const Case& test, const Tiling& tiling, Place place, std::uint64_t seed);
+  Testbed(const Job& job, const Case& test, const Tiling& tiling, Place place, std::uint64_t seed);
 
   static double bytes_needed(const Job& job, const Case& test);
 

@@ -13,7 +13,7 @@
 namespace ladder {
 
 /// Everything that can change which variant wins.
-tune::Key tuning_key(const std::string& gpu_name, const Chapter& chapter, const Problem& problem);
+tune::Key tuning_key(const std::string& gpu_name, const Chapter& chapter, const Testbed& testbed);
 
 /// Checks each candidate on poisoned output, then times those that passed. Fastest first.
 /// `judge` is Problem::check or Problem::check_baseline.
@@ -24,7 +24,7 @@ std::vector<tune::Standing> rank_kernels(const std::vector<Kernel>& candidates,
 
 /// The variant in the cache; else, given a timer, the winner of a search, which is printed on
 /// standard error and stored; else the untuned choice. `search_again` passes over the cache.
-Kernel tuned_kernel(const Gpu& gpu, const Chapter& chapter, const Form& form, Problem& problem,
+Kernel tuned_kernel(const Gpu& gpu, const Chapter& chapter, const Form& form, Testbed& testbed,
                     const Timer* timer, bool search_again, std::uint64_t seed);
 
 }  // namespace ladder

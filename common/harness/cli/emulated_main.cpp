@@ -78,11 +78,11 @@ Exit run_chapter(const Chapter& chapter, int argc, char** argv) {
   Report report(chapter, *options, machine, options->shapes.size());
   for (const Shape& shape : options->shapes) {
     allow_time_for(emulation_cost(*form.job, chapter.tiling, shape));
-    Problem problem(*form.job, {"", shape}, chapter.tiling, Place::host, options->seed);
+    Testbed testbed(*form.job, {"", shape}, chapter.tiling, Place::host, options->seed);
     const Kernel kernel = options->variant.empty()
-                              ? form.untuned(problem.call(), chapter.folder.name)
-                              : named_variant(form, problem.call(), options->variant);
-    report.add({shape, kernel.name, problem.check(kernel, {.pdl = options->pdl})});
+                              ? form.untuned(testbed.call(), chapter.folder.name)
+                              : named_variant(form, testbed.call(), options->variant);
+    report.add({shape, kernel.name, testbed.check(kernel, {.pdl = options->pdl})});
   }
   return report.finish();
 }

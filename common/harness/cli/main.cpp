@@ -15,19 +15,19 @@ namespace {
 Result run_shape(const Chapter& chapter, const Options& options, const Gpu& gpu,
                  const Shape& shape) {
   const Form& form = *options.form;
-  Problem problem(*form.job, {"", shape}, chapter.tiling, Place::gpu, options.seed);
+  Testbed testbed(*form.job, {"", shape}, chapter.tiling, Place::gpu, options.seed);
   const auto choose = [&](const Timer* timer) {
     return options.variant.empty()
-               ? tuned_kernel(gpu, chapter, form, problem, timer, options.tune, options.seed)
-               : named_variant(form, problem.call(), options.variant);
+               ? tuned_kernel(gpu, chapter, form, testbed, timer, options.tune, options.seed)
+               : named_variant(form, testbed.call(), options.variant);
   };
   if (options.check || options.once) {
     const Kernel kernel = choose(nullptr);
-    return {shape, kernel.name, problem.check(kernel, {.pdl = options.pdl})};
+    return {shape, kernel.name, testbed.check(kernel, {.pdl = options.pdl})};
   }
-  const Timer timer(problem);
-  return measure(gpu, problem, timer, {choose(&timer), options.pdl},
-                 options.sustained ? sustained : rested, options.seed);
+  const Timer timer(testbed);
+  return time_versus_baseline(gpu, testbed, timer, {choose(&timer), options.pdl},
+                              options.sustained ? sustained : rested, options.seed);
 }
 
 Exit run_shapes(const Chapter& chapter, const Options& options, const Gpu& gpu) {
@@ -35,7 +35,7 @@ Exit run_shapes(const Chapter& chapter, const Options& options, const Gpu& gpu) 
   const double free = free_bytes();
   for (const Shape& shape : options.shapes) {
     const double timing = options.check || options.once ? 0 : Timer::bytes_needed(job, shape);
-    require_memory(to_string(shape), Problem::bytes_needed(job, {"", shape}) + timing, free);
+    require_memory(to_string(shape), Testbed::bytes_needed(job, {"", shape}) + timing, free);
   }
   Report report(chapter, options, gpu, options.shapes.size());
   for (const Shape& shape : options.shapes) report.add(run_shape(chapter, options, gpu, shape));

@@ -71,7 +71,7 @@ std::string Report::as_json(const Result& result) const {
                  {"ratio", result.ratio()},
                  {"paired_ratio", paired_ratio(result.baseline_samples, result.samples)}});
   }
-  for (const auto& [name, time_us] : result.stage_us) json["stages_us"][name] = time_us;
+  for (const auto& [name, time_us] : result.part_us) json["stages_us"][name] = time_us;
   if (options_.cpu) {
     json.update(
         {{"emulated", true}, {"gpu_shape", chapter_.shape_by_default(*options_.form->job)}});
@@ -111,19 +111,19 @@ std::string Report::as_text(const Result& result) const {
               : fmt::format("  speed     {:.2f} TFLOP/s; arithmetic bounds this shape",
                             roofline.flops / time_us / 1e6);
   text += fmt::format(", and this is {:.0f}% of the card's peak\n",
-                      100 * std::max(roofline.arithmetic_us, roofline.memory_us) / time_us);
-  std::string stages;
-  for (const auto& [name, stage_us] : result.stage_us) {
-    stages += fmt::format("  stage     {:<24} {:.2f} us\n", name, stage_us);
+                      100 * std::max(roofline.compute_us, roofline.memory_us) / time_us);
+  std::string parts;
+  for (const auto& [name, part_us] : result.part_us) {
+    parts += fmt::format("  stage     {:<24} {:.2f} us\n", name, part_us);
   }
-  if (result.baseline_samples.empty()) return text + indented(verdict.detail) + stages;
+  if (result.baseline_samples.empty()) return text + indented(verdict.detail) + parts;
   text += fmt::format("  ratio     {:.3f}x {}, which took {:.2f} us", result.ratio(),
                       result.baseline, median(result.baseline_samples));
   if (options_.sustained) {
     text += fmt::format("; {:.3f}x round by round",
                         paired_ratio(result.baseline_samples, result.samples));
   }
-  return text + '\n' + stages;
+  return text + '\n' + parts;
 }
 
 void Report::show_progress() const {

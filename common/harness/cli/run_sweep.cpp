@@ -14,38 +14,38 @@ namespace {
 /// name, and then every fifth. The emulator also takes all those that cost it little.
 class CaseChooser {
  public:
-  explicit CaseChooser(const Sweep& sweep) : sweep_(sweep) {}
+  explicit CaseChooser(const CaseRunner& runner) : runner_(runner) {}
 
   Verdict run(Case& test) {
     constexpr int one_in = 5;
-    const Job& job = *sweep_.form.job;
-    const Tiling& tiling = sweep_.chapter.tiling;
-    const bool emulated = sweep_.place == Place::host;
-    if ((emulated || sweep_.small) && test.exercise == Case::Exercise::repeatedly) {
+    const Job& job = *runner_.form.job;
+    const Tiling& tiling = runner_.chapter.tiling;
+    const bool emulated = runner_.place == Place::host;
+    if ((emulated || runner_.small) && test.procedure == Case::Procedure::repeatedly) {
       // Its size is not its point.
       test.shape = shrunk_to(emulation_limit::by_default, job, tiling, test.shape);
     }
     const double cost = emulation_cost(job, tiling, test.shape);
-    if (emulated && std::max(cost, Problem::bytes_needed(job, test)) > emulation_limit::sweep) {
+    if (emulated && std::max(cost, Testbed::bytes_needed(job, test)) > emulation_limit::sweep) {
       return {Verdict::Outcome::skipped, "too large for the emulator"};
     }
     const bool cheap = emulated && cost <= emulation_limit::small_sweep;
-    if (sweep_.small && !cheap && seen_[test.name]++ % one_in != 0) {
+    if (runner_.small && !cheap && seen_[test.name]++ % one_in != 0) {
       return {Verdict::Outcome::skipped, "not in --small's sample"};
     }
-    return sweep_.run(test);
+    return runner_.run(test);
   }
 
  private:
-  const Sweep& sweep_;
+  const CaseRunner& runner_;
   std::map<std::string, int> seen_;
 };
 
 }  // namespace
 
 Exit run_sweep(const Chapter& chapter, const Options& options, const Gpu& gpu, Place place) {
-  const Sweep sweep{chapter, *options.form, place, options.seed, options.pdl, options.small};
-  CaseChooser chooser(sweep);
+  const CaseRunner runner{chapter, *options.form, place, options.seed, options.pdl, options.small};
+  CaseChooser chooser(runner);
   std::vector<Case> cases = options.form->job->sweep(chapter.tiling, options.seed);
   Report report(chapter, options, gpu, cases.size());
   for (Case& test : cases) {

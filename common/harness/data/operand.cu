@@ -45,7 +45,7 @@ struct Earliest {
   static constexpr std::int64_t none = std::numeric_limits<std::int64_t>::max();
   std::int64_t offset = none;
 
-  __host__ __device__ void merge(const Earliest& other) { offset = lesser(offset, other.offset); }
+  __host__ __device__ void merge(const Earliest& other) { offset = min(offset, other.offset); }
 };
 
 }  // namespace

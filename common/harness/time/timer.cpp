@@ -40,8 +40,8 @@ double Timer::bytes_needed(const Job& job, const Shape& shape) {
   return copy_count(bytes) * bytes + static_cast<double>(ballast_bytes());
 }
 
-Timer::Timer(const Problem& problem)
-    : sets_(1 + copy_count(problem.job().bytes(problem.shape())), problem.call()),
+Timer::Timer(const Testbed& testbed)
+    : sets_(1 + copy_count(testbed.job().bytes(testbed.shape())), testbed.call()),
       ballast_(Place::gpu, ballast_bytes()) {
   const auto rotate = [&](const std::vector<Operand>& operands, std::vector<View> Call::* views) {
     for (std::size_t i = 0; i < operands.size() && sets_.size() > 1; ++i) {
@@ -55,8 +55,8 @@ Timer::Timer(const Problem& problem)
       }
     }
   };
-  rotate(problem.inputs(), &Call::inputs);
-  rotate(problem.outputs(), &Call::outputs);
+  rotate(testbed.inputs(), &Call::inputs);
+  rotate(testbed.outputs(), &Call::outputs);
   ballast_.fill(0);
   synchronize(Place::gpu);
 }

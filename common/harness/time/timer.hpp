@@ -33,7 +33,7 @@ struct Contender {
 class Timer {
  public:
   /// Copies the problem's operands until the copies total about four times L2.
-  explicit Timer(const Problem& problem);
+  explicit Timer(const Testbed& testbed);
 
   /// The GPU memory that the constructor would allocate.
   static double bytes_needed(const Job& job, const Shape& shape);

@@ -11,12 +11,12 @@ namespace ladder {
 Roofline::Roofline(const Gpu& gpu, const Job& job, const Shape& shape)
     : flops(job.flops(shape)),
       bytes(job.bytes(shape)),
-      arithmetic_us(1e6 * flops / gpu.peak_flops(job.type())),
+      compute_us(1e6 * flops / gpu.peak_flops(job.type())),
       memory_us(1e6 * bytes / gpu.bandwidth) {}
 
 void Roofline::require_possible(std::string_view name, double time_us) const {
   constexpr double boost = 1.25;  // A desktop card runs above the clock that it reports.
-  const double limit_us = std::max(arithmetic_us / boost, memory_us);
+  const double limit_us = std::max(compute_us / boost, memory_us);
   if (time_us >= limit_us) return;
   throw Error(Exit::wrong,
               fmt::format("{} took {:.2f} us, but the card's peak allows no less than {:.2f} us: "
@@ -24,23 +24,24 @@ void Roofline::require_possible(std::string_view name, double time_us) const {
                           name, time_us, limit_us));
 }
 
-Result measure(const Gpu& gpu, Problem& problem, const Timer& timer, const Contender& contender,
-               const Protocol& protocol, std::uint64_t seed, const std::vector<Contender>& extras) {
-  const Kernel baseline = problem.job().baseline();
-  const Roofline roofline(gpu, problem.job(), problem.shape());
-  Result result{.shape = problem.shape(),
+Result time_versus_baseline(const Gpu& gpu, Testbed& testbed, const Timer& timer,
+                            const Contender& contender, const Protocol& protocol,
+                            std::uint64_t seed, const std::vector<Contender>& extras) {
+  const Kernel baseline = testbed.job().baseline();
+  const Roofline roofline(gpu, testbed.job(), testbed.shape());
+  Result result{.shape = testbed.shape(),
                 .kernel = contender.kernel.name,
-                .verdict = problem.check(contender.kernel, {.pdl = contender.pdl}),
+                .verdict = testbed.check(contender.kernel, {.pdl = contender.pdl}),
                 .baseline = baseline.name};
   if (result.verdict.outcome == Verdict::Outcome::refused || roofline.flops == 0) return result;
 
   const Verdict theirs =
-      problem.job().baseline_computes() ? problem.check_baseline(baseline) : Verdict{};
+      testbed.job().baseline_computes() ? testbed.check_baseline(baseline) : Verdict{};
   if (theirs.failed()) {
     throw Error(Exit::wrong, fmt::format("{} itself is wrong at {}: {}", baseline.name,
                                          to_string(result.shape), theirs.detail));
   }
-  if (theirs.passed() && problem.job().baseline_computes()) result.baseline_error = theirs.error;
+  if (theirs.passed() && testbed.job().baseline_computes()) result.baseline_error = theirs.error;
   if (result.verdict.failed()) {
     if (result.baseline_error) {
       result.verdict.detail += fmt::format("\n{} agrees with the fp64 reference", baseline.name);
@@ -50,9 +51,9 @@ Result measure(const Gpu& gpu, Problem& problem, const Timer& timer, const Conte
 
   std::vector<Contender> contenders{contender};
   contenders.insert(contenders.end(), extras.begin(), extras.end());
-  const std::vector<Kernel> stages = problem.job().stages();
-  for (const Kernel& stage : stages) contenders.push_back({stage});
-  if (!stages.empty()) timer.run_on_every_copy(contender);  // A stage reads what the last wrote.
+  const std::vector<Kernel> parts = testbed.job().parts();
+  for (const Kernel& part : parts) contenders.push_back({part});
+  if (!parts.empty()) timer.run_on_every_copy(contender);  // A stage reads what the last wrote.
   if (theirs.passed()) contenders.push_back({baseline});
   std::vector<Samples> samples = timer.time(contenders, protocol, seed);
   if (theirs.passed()) {
@@ -62,11 +63,11 @@ Result measure(const Gpu& gpu, Problem& problem, const Timer& timer, const Conte
   } else {
     result.verdict.detail = fmt::format("no ratio, because {}", theirs.detail);
   }
-  const std::size_t first_stage = samples.size() - stages.size();
-  for (std::size_t i = 0; i < stages.size(); ++i) {
-    result.stage_us.emplace_back(stages[i].name, median(samples[first_stage + i]));
+  const std::size_t first_part = samples.size() - parts.size();
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    result.part_us.emplace_back(parts[i].name, median(samples[first_part + i]));
   }
-  samples.resize(first_stage);
+  samples.resize(first_part);
   result.samples = samples[0];
   result.extra_samples.assign(samples.begin() + 1, samples.end());
   roofline.require_possible(result.kernel, median(result.samples));

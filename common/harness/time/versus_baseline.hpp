@@ -22,7 +22,7 @@ struct Result {
   Samples samples = {};  ///< Empty where nothing was timed, like the two below.
   Samples baseline_samples = {};
   std::vector<Samples> extra_samples = {};
-  std::vector<std::pair<std::string, double>> stage_us = {};  ///< For each of Job::stages.
+  std::vector<std::pair<std::string, double>> part_us = {};  ///< For each of Job::stages.
 
   /// Above 1, ours is faster. Only where the baseline was timed.
   [[nodiscard]] double ratio() const { return median(baseline_samples) / median(samples); }
@@ -34,10 +34,10 @@ struct Roofline {
 
   double flops;
   double bytes;
-  double arithmetic_us;  ///< The FLOPs at the card's peak.
-  double memory_us;      ///< The bytes at the card's peak.
+  double compute_us;  ///< The FLOPs at the card's peak.
+  double memory_us;   ///< The bytes at the card's peak.
 
-  [[nodiscard]] bool memory_bound() const { return memory_us > arithmetic_us; }
+  [[nodiscard]] bool memory_bound() const { return memory_us > compute_us; }
 
   /// Throws if no kernel could do the job this quickly: the measurement must be wrong.
   void require_possible(std::string_view name, double time_us) const;
@@ -45,8 +45,8 @@ struct Roofline {
 
 /// Checks the contender and the baseline against fp64, and times them in the same rounds, along
 /// with `extras`, which the caller has checked. A baseline that refuses the shape is left out.
-Result measure(const Gpu& gpu, Problem& problem, const Timer& timer, const Contender& contender,
-               const Protocol& protocol, std::uint64_t seed,
-               const std::vector<Contender>& extras = {});
+Result time_versus_baseline(const Gpu& gpu, Testbed& testbed, const Timer& timer,
+                            const Contender& contender, const Protocol& protocol,
+                            std::uint64_t seed, const std::vector<Contender>& extras = {});
 
 }  // namespace ladder

@@ -18,7 +18,7 @@ void add_scales(std::vector<Layout>& layouts) {
   if (layouts.empty()) return;
   constexpr std::int64_t largest_gap = 64;  // Scales have no need of the cases' giant strides.
   std::vector<Layout> scales(layouts.begin(), layouts.begin() + 2);
-  for (Layout& layout : scales) layout.gap = lesser(layout.gap, largest_gap);
+  for (Layout& layout : scales) layout.gap = min(layout.gap, largest_gap);
   // Padding counts elements, and those of A and B are now single bytes.
   for (std::size_t i = 0; i < 2; ++i) layouts[i].gap *= layouts[i].align_rows ? 2 : 1;
   layouts.insert(layouts.begin() + 2, scales.begin(), scales.end());
@@ -49,19 +49,19 @@ std::vector<Case> fp8_cases(const Tiling& tiling, std::uint64_t seed, bool colum
                  {8, 640, 256},
                  {ones, ones, ones, {Fill::Kind::counting}},
                  {},
-                 Case::Exercise::every_variant},
+                 Case::Procedure::every_variant},
                 {"every code in A",
                  {256, 8, 1},
                  {codes, ones, ones, ones},
                  aligned,
-                 Case::Exercise::once,
+                 Case::Procedure::once,
                  {},
                  lost},
                 {"every code in B",
                  {8, 256, 1},
                  {ones, codes, ones, ones},
                  aligned,
-                 Case::Exercise::once,
+                 Case::Procedure::once,
                  {},
                  lost}});
   return cases;

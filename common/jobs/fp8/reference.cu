@@ -47,8 +47,8 @@ void quantize_reference(Place place, const Call& call, int block_rows) {
     const Position block = block_rows == 1 ? Position{at.col, at.row} : at;
     const Position corner{block.row * block_rows, block.col * scale_block};
     const auto to = values.as<float>().from(corner.row, corner.col);
-    const int cols = lesser(to.cols, scale_block);
-    const int count = lesser(to.rows, block_rows) * cols;
+    const int cols = min(to.cols, scale_block);
+    const int count = min(to.rows, block_rows) * cols;
     const auto element = [&](int i) -> double {
       return x.get({corner.row + i / cols, corner.col + i % cols});
     };

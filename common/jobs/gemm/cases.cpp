@@ -9,7 +9,7 @@
 namespace ladder {
 namespace {
 
-using enum Case::Exercise;
+using enum Case::Procedure;
 
 using namespace fills;
 
@@ -31,8 +31,8 @@ void add_edges(std::vector<Case>& cases, const Tiling& tiling) {
   const int ragged_m = block_m + 3;
   const int ragged_n = block_n + 5;
   const int ragged_k = block_k * stages + 9;
-  const auto add = [&](const char* name, const Shape& shape, Case::Exercise exercise = once) {
-    cases.push_back({name, shape, {integers, integers}, all_padded, exercise});
+  const auto add = [&](const char* name, const Shape& shape, Case::Procedure procedure = once) {
+    cases.push_back({name, shape, {integers, integers}, all_padded, procedure});
   };
   for (const int m : around({block_m, block_m * std::max(cluster, 2)})) {
     for (const int n : around({block_n, block_n * std::max(cluster, 2)})) {

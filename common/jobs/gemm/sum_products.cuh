@@ -36,10 +36,10 @@ struct SumSquare {
 
     // Past an edge a worker repeats the last row or column.
     const auto row = [&](int i) {
-      return static_cast<int>(lesser<std::int64_t>(top + i, c.rows - 1));
+      return static_cast<int>(min<std::int64_t>(top + i, c.rows - 1));
     };
     const auto col = [&](int j) {
-      return static_cast<int>(lesser<std::int64_t>(left + j, c.cols - 1));
+      return static_cast<int>(min<std::int64_t>(left + j, c.cols - 1));
     };
     double sums[square][square] = {};
     for (int k = 0; k < k_count; ++k) {

@@ -6,7 +6,7 @@
 namespace ladder {
 
 std::vector<Case> norm_cases(std::uint64_t seed, int operands) {
-  using enum Case::Exercise;
+  using enum Case::Procedure;
   using enum Fill::Kind;
   const auto everywhere = [&](const Layout& layout) { return std::vector(operands, layout); };
   const Fill zeros{constant, 0};

@@ -18,8 +18,8 @@ Call product_of(const Call& call, const View& c) {
 
 class NormGemmJob : public Job {
  public:
-  NormGemmJob(Kernel unfused, std::vector<Kernel> stages)
-      : unfused_(std::move(unfused)), stages_(std::move(stages)) {}
+  NormGemmJob(Kernel unfused, std::vector<Kernel> parts)
+      : unfused_(std::move(unfused)), parts_(std::move(parts)) {}
 
   [[nodiscard]] ElementType type() const override { return ElementType::e4m3fn; }
   [[nodiscard]] std::string_view shape_pattern() const override { return "MxNxK"; }
@@ -77,11 +77,11 @@ class NormGemmJob : public Job {
   [[nodiscard]] std::vector<Kernel> baseline_algorithms(const Call& /*call*/) const override {
     return {};
   }
-  [[nodiscard]] std::vector<Kernel> stages() const override { return stages_; }
+  [[nodiscard]] std::vector<Kernel> parts() const override { return parts_; }
 
   [[nodiscard]] std::vector<Case> sweep(const Tiling& /*tiling*/,
                                         std::uint64_t /*seed*/) const override {
-    using enum Case::Exercise;
+    using enum Case::Procedure;
     std::vector<Case> cases{{"no rows", {0, 128, 128}, {}, {}, no_launch},
                             {"no columns in C", {4, 0, 128}},
                             {"K is 0", {4, 128, 0}},
@@ -106,7 +106,7 @@ class NormGemmJob : public Job {
 
  private:
   Kernel unfused_;
-  std::vector<Kernel> stages_;
+  std::vector<Kernel> parts_;
 };
 
 }  // namespace
@@ -115,8 +115,8 @@ Call norm_of(const Call& chain) {
   return {chain.inputs, {chain.outputs[2], chain.outputs[1], chain.outputs[3]}};
 }
 
-std::unique_ptr<Job> make_norm_gemm_job(const Kernel& unfused, std::vector<Kernel> stages) {
-  return std::make_unique<NormGemmJob>(unfused, std::move(stages));
+std::unique_ptr<Job> make_norm_gemm_job(const Kernel& unfused, std::vector<Kernel> parts) {
+  return std::make_unique<NormGemmJob>(unfused, std::move(parts));
 }
 
 }  // namespace ladder

@@ -54,7 +54,7 @@ class QuantizeJob : public Job {
   [[nodiscard]] Kernel baseline() const override {
     return {"a copy", [](const Call& call, const Context& context) {
               const std::size_t count =
-                  lesser<std::size_t>(call.workspace.size(), call.inputs[0].count() * sizeof(bf16));
+                  min<std::size_t>(call.workspace.size(), call.inputs[0].count() * sizeof(bf16));
               return copy_bytes({static_cast<const std::byte*>(call.inputs[0].data), count},
                                 call.workspace.data(), context);
             }};
@@ -66,7 +66,7 @@ class QuantizeJob : public Job {
 
   [[nodiscard]] std::vector<Case> sweep(const Tiling& /*tiling*/,
                                         std::uint64_t /*seed*/) const override {
-    using enum Case::Exercise;
+    using enum Case::Procedure;
     using enum Fill::Kind;
     const Layout padded{.align_rows = true, .gap = 16};
     std::vector<Case> cases{{"zeros and one 1", {256, 256}, {{corner, 1}}},

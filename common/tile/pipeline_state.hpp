@@ -6,14 +6,14 @@
 
 namespace ladder {
 
-struct RingSlot {
+struct PipelineState {
   int stage = 0;
-  int parity = 0;  ///< Of the lap: which phase of the stage's barriers this visit belongs to.
+  int phase = 0;  ///< Of the lap: which phase of the stage's barriers this visit belongs to.
 
   __host__ __device__ void advance(int stages) {
     if (++stage == stages) {
       stage = 0;
-      parity ^= 1;
+      phase ^= 1;
     }
   }
 };
