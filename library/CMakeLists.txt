@@ -13,7 +13,11 @@ target_include_directories(kernel_ladder PRIVATE
 target_compile_options(kernel_ladder PRIVATE
   "$<TARGET_PROPERTY:ladder_options,INTERFACE_COMPILE_OPTIONS>")
 
-set(wanted ladder_core 15_production_shapes_kernels 18_fp8_layouts_kernels 21_norm_to_fp8_kernels)
+# The chapters that kernels.cpp calls. Those that they use in turn are added below.
+set(wanted 15_production_shapes 16_fp8_block_scaling 17_fp8_wgmma 18_fp8_layouts 20_fused_rmsnorm
+           21_norm_to_fp8)
+list(TRANSFORM wanted APPEND _kernels)
+list(APPEND wanted ladder_core)
 set(parts "")
 while(wanted)
   list(POP_FRONT wanted part)

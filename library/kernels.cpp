@@ -6,6 +6,7 @@
 #include "call.hpp"
 #include "chapters/15_production_shapes/kernel.hpp"
 #include "chapters/16_fp8_block_scaling/kernel.hpp"
+#include "chapters/17_fp8_wgmma/kernel.hpp"
 #include "chapters/18_fp8_layouts/kernel.hpp"
 #include "chapters/20_fused_rmsnorm/kernel.hpp"
 #include "chapters/21_norm_to_fp8/kernel.hpp"
@@ -79,7 +80,9 @@ Status gemm_fp8(Matrix<const e4m3> a, Matrix<const e4m3> b, Matrix<const float> 
       call.rows_as<const ladder::e4m3>(a), call.rows_as<const ladder::e4m3>(b),
       call.scales(a_scale), call.scales(b_scale), call.rows(c)};
   call.need(fp8);
-  return call.run(ladder::norm_to_fp8::multiply, args, context);
+  return call.run(ladder::fp8_wgmma::can_run(args) ? ladder::fp8_wgmma::gemm<ladder::e4m3>
+                                                   : ladder::block_scaling::gemm,
+                  args, context);
 }
 
 Status gemm_fp8(Matrix<const e4m3fnuz> a, Matrix<const e4m3fnuz> b, Matrix<const float> a_scale,

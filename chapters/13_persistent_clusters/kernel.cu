@@ -39,6 +39,7 @@ struct Shared {
   Stage stage[stages];
   Staging<T> staging[consumers];
   Pipeline<stages> pipeline;
+  static_assert(sizeof(staging) == epilogue_bytes);
 };
 
 template <typename T>

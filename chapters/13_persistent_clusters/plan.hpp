@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "common/core/device.hpp"
 #include "common/tile/swizzle.hpp"
 
 namespace ladder::persistent_clusters {
@@ -24,10 +25,12 @@ struct Plan {
   bool swapped = false;
 };
 
-/// As many stages as fit in what the epilogue's buffers leave of a block's 227 KiB.
+/// The epilogue's part of shared memory: two buffers of 64×64 16-bit elements for each consumer.
+constexpr int epilogue_bytes = 32 << 10;
+
+/// The pipeline has as many stages as fit in the shared memory that the epilogue leaves.
 __host__ __device__ constexpr int stage_count(int width) {
-  constexpr int ring_bytes = 194 << 10;
-  return ring_bytes / ((height + width) * swizzle_row_bytes);
+  return (hopper_tile_bytes - epilogue_bytes) / ((height + width) * swizzle_row_bytes);
 }
 
 /// Every plan, the default first.

@@ -13,8 +13,9 @@
 #include "common/ptx/griddepcontrol.cuh"
 #include "common/ptx/tma.cuh"
 #include "common/tile/pipeline.cuh"
+#include "common/tile/split_k.cuh"
+#include "common/tile/store_rows.cuh"
 #include "common/tile/tensor_map.hpp"
-#include "common/tile/warp_rows.cuh"
 #include "common/tile/wgmma_tile.cuh"
 #include "kernel.hpp"
 

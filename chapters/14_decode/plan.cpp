@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/core/device.hpp"
 #include "common/tile/fragment.hpp"
 
 namespace ladder::decode {
@@ -32,10 +33,9 @@ Geometry::Geometry(const Plan& plan, int m)
       consumers(ceil_div(rows, rows_per_consumer)),
       a_bytes(round_up(rows, swizzle_chunks) * swizzle_row_bytes),
       k_tile_bytes(a_bytes + plan.width * swizzle_row_bytes) {
-  constexpr int room = 226 << 10;  // What the barriers leave of a block's 227 KiB.
   // wgmma reads 64 rows whether or not A has them, and runs on into what follows.
   const int overrun = std::max(0, consumers * rows_per_consumer * swizzle_row_bytes - k_tile_bytes);
-  const int k_tiles = std::min(max_k_tiles, (room - overrun) / k_tile_bytes);
+  const int k_tiles = std::min(max_k_tiles, (hopper_tile_bytes - overrun) / k_tile_bytes);
   depth = depth_for(plan, k_tiles);
   stage_bytes = depth * k_tile_bytes;
   stages = k_tiles / depth;

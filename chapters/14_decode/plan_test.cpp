@@ -4,6 +4,8 @@
 
 #include <set>
 
+#include "common/core/device.hpp"
+
 namespace ladder::decode {
 namespace {
 
@@ -13,11 +15,12 @@ TEST(DecodePlan, EveryGeometryCoversMAndFitsAnSm) {
       const Geometry geometry(plan, m);
       const int last_k_tile = geometry.stages * geometry.stage_bytes - geometry.k_tile_bytes;
       const int wgmma_reads = geometry.consumers * rows_per_consumer * swizzle_row_bytes;
-      const bool fits =
-          geometry.rows * geometry.groups * (plan.halves ? 2 : 1) >= m && geometry.rows <= m &&
-          geometry.consumers <= max_consumers(plan.width) && geometry.stages >= 3 &&
-          geometry.stages <= max_stages && geometry.k_tile_bytes % 1024 == 0 &&
-          last_k_tile + wgmma_reads <= geometry.pool_bytes && geometry.pool_bytes <= 226 << 10;
+      const bool fits = geometry.rows * geometry.groups * (plan.halves ? 2 : 1) >= m &&
+                        geometry.rows <= m && geometry.consumers <= max_consumers(plan.width) &&
+                        geometry.stages >= 3 && geometry.stages <= max_stages &&
+                        geometry.k_tile_bytes % 1024 == 0 &&
+                        last_k_tile + wgmma_reads <= geometry.pool_bytes &&
+                        geometry.pool_bytes <= hopper_tile_bytes;
       ASSERT_TRUE(fits) << name_of(plan) << " at M = " << m;
     }
   }

@@ -4,6 +4,7 @@
 
 #include "common/core/device.hpp"
 #include "common/core/fp8.hpp"
+#include "common/tile/tensor_map.hpp"
 #include "common/tune/variant.hpp"
 #include "plan.hpp"
 
@@ -13,6 +14,13 @@ namespace ladder::fp8_wgmma {
 /// C and the scales may lie any way. `T` is e4m3, or fp16 for chapter 18's precise mode.
 template <typename T>
 Status run(const Plan& plan, const ScaledGemm<T>& args, const Context& context);
+
+/// Whether this GPU can run the kernel, and TMA can address these operands. Where it cannot,
+/// chapter 16's slower kernel computes the same product.
+inline bool can_run(const ScaledGemm<e4m3>& args) {
+  return current_device().architecture == hopper && tma_can_address(args.a) &&
+         tma_can_address(args.b);
+}
 
 template <typename T>
 Sizes sizes_of(const ScaledGemm<T>& args) {

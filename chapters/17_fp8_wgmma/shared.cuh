@@ -6,9 +6,11 @@
 
 #include <numeric>
 
+#include "common/core/device.hpp"
 #include "common/tile/pipeline.cuh"
+#include "common/tile/split_k.cuh"
+#include "common/tile/store_rows.cuh"
 #include "common/tile/tile_order.hpp"
-#include "common/tile/warp_rows.cuh"
 #include "plan.hpp"
 
 namespace ladder::fp8_wgmma {
@@ -84,7 +86,7 @@ struct Shared {
   static constexpr bool halves = in_halves(consumers, width);
   static constexpr int staged_warps = halves ? 1 : warps;  // Halves need that room for stages.
   static constexpr int stages =
-      ((226 << 10) - staged_warps * sizeof(Staging)) / (sizeof(Stage) + sizeof(StageScales));
+      (hopper_tile_bytes - staged_warps * sizeof(Staging)) / (sizeof(Stage) + sizeof(StageScales));
 
   Stage stage[stages];  // Once K is done, a block that takes one tile puts its sums here.
   Staging staging[staged_warps];

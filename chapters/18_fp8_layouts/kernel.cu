@@ -37,6 +37,7 @@ __device__ std::uint32_t widen(std::uint32_t codes) {
   constexpr std::uint32_t signs = 0x80008000;
   constexpr std::uint32_t magnitudes = 0x7f007f00;
   constexpr bool fnuz = std::is_same_v<From, e4m3fnuz>;
+  static_assert(fnuz || std::is_same_v<From, e4m3>);
   constexpr float rebias = 1 << (15 - (fnuz ? 8 : 7));
   constexpr std::uint32_t ones = 0x3c003c00;
   const __half2 value =
@@ -75,6 +76,7 @@ __device__ Vector<To> gather(const std::uint32_t* words, int i) {
     if constexpr (std::is_same_v<To, fp16>) {
       pairs[p] = halves;
     } else {
+      static_assert(std::is_same_v<To, e4m3>);
       pairs[p] = ptx::cvt_e4m3x2(halves);
     }
   }

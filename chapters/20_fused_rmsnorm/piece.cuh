@@ -36,6 +36,7 @@ struct Packed {
     if constexpr (std::is_same_v<T, bf16>) {  // A bf16 is the upper half of a float.
       return __uint_as_float(i % 2 == 0 ? pair << 16 : pair & 0xffff0000);
     } else {
+      static_assert(std::is_same_v<T, fp16>);
       return float(fp16(__half_raw{static_cast<std::uint16_t>(pair >> 16 * (i % 2))}));
     }
   }

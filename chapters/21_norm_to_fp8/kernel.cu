@@ -9,7 +9,6 @@
 #include "chapters/16_fp8_block_scaling/scale.cuh"
 #include "chapters/17_fp8_wgmma/kernel.hpp"
 #include "chapters/20_fused_rmsnorm/row.cuh"
-#include "common/tile/tensor_map.hpp"
 #include "kernel.hpp"
 
 namespace ladder::norm_to_fp8 {
@@ -56,9 +55,8 @@ Status add_rmsnorm_quantize(const AddNormQuantize& args, const Context& context)
 }
 
 Status multiply(const ScaledGemm<e4m3>& args, const Context& context) {
-  const bool fast =
-      current_device().architecture == hopper && tma_can_address(args.a) && tma_can_address(args.b);
-  return fast ? fp8_wgmma::gemm(args, context) : block_scaling::gemm(args, context);
+  return fp8_wgmma::can_run(args) ? fp8_wgmma::gemm(args, context)
+                                  : block_scaling::gemm(args, context);
 }
 
 Status norm_gemm(const NormGemm& args, const Context& context) {

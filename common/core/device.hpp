@@ -12,6 +12,13 @@ constexpr int max_devices = 64;
 /// The architecture of an H100 or H200. Code for sm_90a runs on no other, not even a later one.
 constexpr int hopper = 90;
 
+/// The most shared memory that one block can have on Hopper.
+constexpr int hopper_max_shared_bytes = 227 << 10;
+
+/// How much of it a Hopper kernel can fill with tiles. Its mbarriers take the rest: they need only
+/// a few bytes, but a swizzled tile must start on a multiple of 1024.
+constexpr int hopper_tile_bytes = hopper_max_shared_bytes - 1024;
+
 struct Device {
   int index = 0;
   int architecture = 0;  ///< 75 for sm_75, 90 for Hopper; 0 when there is no usable GPU.

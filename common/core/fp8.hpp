@@ -1,5 +1,5 @@
 /// @file
-/// FP8 numbers, their block scales, and the arguments of the operations on them.
+/// The block scales of FP8 matrices, and the arguments of the operations on them.
 #pragma once
 
 #include <cstdint>
@@ -8,18 +8,6 @@
 #include "common/core/gemm.hpp"
 
 namespace ladder {
-
-/// e4m3fn, NVIDIA's format: a sign, 4 bits of exponent with bias 7, and 3 of fraction. It has no
-/// infinity, and 0x7f and 0xff are NaN.
-struct e4m3 {
-  std::uint8_t bits;
-};
-constexpr float e4m3_max = 448;
-
-/// The same fields with bias 8. Its one NaN is 0x80, it has no -0, and its largest value is 240.
-struct e4m3fnuz {
-  std::uint8_t bits;
-};
 
 /// Values along K that share a scale; in B, also rows.
 constexpr int scale_block = 128;

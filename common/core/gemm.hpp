@@ -2,20 +2,16 @@
 /// The arguments of a matrix product, and the checks that every GEMM launcher starts with.
 #pragma once
 
-#include <cuda_bf16.h>
-#include <cuda_fp16.h>
-
 #include <optional>
 
 #include "common/core/checks.hpp"
 #include "common/core/context.hpp"
 #include "common/core/matrix.hpp"
+#include "common/core/number_types.hpp"
 #include "common/core/status.hpp"
+#include "common/core/tiling.hpp"
 
 namespace ladder {
-
-using fp16 = __half;
-using bf16 = __nv_bfloat16;
 
 /// C[M,N] = A[M,K] · B[K,N] in fp32.
 struct Gemm {
@@ -31,15 +27,6 @@ struct GemmNT {
   Matrix<const T> a;
   Matrix<const T> b;
   Matrix<T> c;
-};
-
-/// The sizes at which a kernel changes behaviour. The conformance sweep tests around each.
-struct Tiling {
-  int block_m;
-  int block_n;
-  int block_k;
-  int stages = 1;
-  int cluster = 1;
 };
 
 /// Settles the calls that need no kernel: a refusal, an empty C, and K = 0, which zeroes C.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "common/core/checks.hpp"
+#include "common/core/device.hpp"
 #include "common/core/grid.hpp"
 
 namespace ladder::emulator {
@@ -15,7 +16,7 @@ namespace ladder::emulator {
 /// The emulated GPU is a Hopper with so few SMs that small shapes take several waves.
 constexpr int architecture = 90;
 constexpr int sm_count = 4;
-constexpr int max_shared_bytes = 227 << 10;
+constexpr int max_shared_bytes = hopper_max_shared_bytes;
 constexpr int max_threads = 1024;
 constexpr int max_cluster = 8;
 

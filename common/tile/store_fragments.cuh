@@ -18,6 +18,7 @@ __device__ std::uint32_t pack(float first, float second) {
     const __half2_raw pair = __floats2half2_rn(first, second);
     std::memcpy(&bits, &pair, sizeof bits);
   } else {
+    static_assert(std::is_same_v<T, bf16>);
     const __nv_bfloat162_raw pair = __floats2bfloat162_rn(first, second);
     std::memcpy(&bits, &pair, sizeof bits);
   }
