@@ -15,6 +15,8 @@ include(GNUInstallDirs)
 include(cmake/CompilerOptions.cmake)
 set(FMT_INSTALL OFF)  # A fetched fmt is linked statically, and is no part of our package.
 include(cmake/Dependencies.cmake)
+include(cmake/Python.cmake)
+include(cmake/Tests.cmake)
 include(cmake/Chapter.cmake)
 
 if(LADDER_TESTS)

@@ -8,27 +8,18 @@ get_property(registrations GLOBAL PROPERTY ladder_registrations)
 add_executable(bench main.cpp benchmarks.cpp)
 add_dependencies(bench ladder_commit)
 target_include_directories(bench PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
-target_link_libraries(bench PRIVATE ${registrations} ladder_harness benchmark::benchmark
+target_link_libraries(bench PRIVATE ${registrations} ladder_jobs benchmark::benchmark
                                     ${CMAKE_DL_LIBS})
 
 if(LADDER_TESTS)
-  find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
-  file(GLOB python_tests CONFIGURE_DEPENDS tests/test_*.py)
-  foreach(file IN LISTS python_tests)
-    cmake_path(GET file STEM name)
-    add_test(NAME bench.${name} COMMAND Python3::Interpreter -m unittest bench.tests.${name}
-             WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
-    set_tests_properties(bench.${name} PROPERTIES
-      ENVIRONMENT "LADDER_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" RESOURCE_LOCK gpu
-      SKIP_REGULAR_EXPRESSION "OK \\(skipped=")
-  endforeach()
-  add_test(NAME docs.are_current COMMAND Python3::Interpreter -m bench.pages --check
+  ladder_python_tests(bench tests)
+  add_test(NAME docs.are_current COMMAND python3 -m bench.pages --check
            WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
 
   # The figures' script builds this program for itself. Here it gets the warnings and the linter.
   add_library(ladder_layouts OBJECT figures/layouts.cpp)
   target_link_libraries(ladder_layouts PRIVATE ladder_core)
-  add_test(NAME docs.figures_are_current COMMAND Python3::Interpreter -m bench.figures --check
+  add_test(NAME docs.figures_are_current COMMAND python3 -m bench.figures --check
            WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
   set_tests_properties(docs.figures_are_current PROPERTIES
     ENVIRONMENT "CUDACXX=${CMAKE_CUDA_COMPILER}")

@@ -68,7 +68,7 @@ function(ladder_chapter)
   endif()
   file(GLOB registration_sources CONFIGURE_DEPENDS main.cpp study.cpp)
   add_library(${name}_registration OBJECT ${registration_sources})
-  target_link_libraries(${name}_registration INTERFACE ${name}_kernels PUBLIC ladder_harness)
+  target_link_libraries(${name}_registration INTERFACE ${name}_kernels PUBLIC ladder_jobs)
   target_compile_definitions(${name}_registration PRIVATE
     LADDER_CHAPTER="${name}" LADDER_NEEDS=${chapter_NEEDS} LADDER_SOURCE_HASH="${hash}")
   set_property(GLOBAL APPEND PROPERTY ladder_registrations ${name}_registration)
@@ -115,11 +115,26 @@ function(ladder_sweep_test chapter suffix)
   endif()
 endfunction()
 
-# A GoogleTest program. Its tests that need a GPU report themselves as skipped without one.
-function(ladder_unit_tests name)
-  add_executable(${name} ${ARGN})
-  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
-  target_link_libraries(${name} PRIVATE ladder_harness GTest::gmock GTest::gtest_main)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-                       PROPERTIES RESOURCE_LOCK gpu TIMEOUT 300)
+# ladder_python_chapter(NEEDS <architecture> PACKAGE <folder>)
+#
+# Makes the calling folder a chapter whose program is main.py with that package. It has no kernel of
+# its own, and uses the library's Python module. Nothing here needs PyTorch to build.
+function(ladder_python_chapter)
+  cmake_parse_arguments(PARSE_ARGV 0 chapter "" "NEEDS;PACKAGE" "")
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME name)
+  if(NOT LADDER_PROGRAMS)
+    return()
+  endif()
+  ladder_python_package(${chapter_PACKAGE})
+  configure_file(main.py "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name}" COPYONLY)
+  add_custom_target(${name})
+  add_dependencies(${name} ladder_binding)
+  add_dependencies(chapters ${name})
+
+  if(LADDER_TESTS)
+    ladder_python_tests(${name} tests "${PROJECT_SOURCE_DIR}/library/python/tests")
+    add_test(NAME ${name}.check COMMAND "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name}" --check)
+    set_tests_properties(${name}.check PROPERTIES
+      LABELS gpu SKIP_RETURN_CODE 77 TIMEOUT 600 RESOURCE_LOCK gpu)
+  endif()
 endfunction()

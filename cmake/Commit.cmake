@@ -12,7 +12,7 @@ elseif(failed)
   set(commit unknown)
 else()
   execute_process(COMMAND git status --porcelain -- *.cu *.cuh *.cpp *.hpp *.cmake *CMakeLists.txt
-                          chapters/*.py
+                          chapters/*.py library/*.py
                   WORKING_DIRECTORY "${SOURCE}" OUTPUT_VARIABLE changes ERROR_QUIET)
   if(NOT changes STREQUAL "")
     string(APPEND commit "-modified")

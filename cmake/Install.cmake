@@ -29,9 +29,9 @@ if(LADDER_PROGRAMS)
   install(TARGETS ${programs} RUNTIME DESTINATION bin)
 
   install(PROGRAMS chapters/22_pytorch/main.py DESTINATION bin RENAME 22_pytorch)
-  install(DIRECTORY chapters/22_pytorch/kernel_ladder chapters/22_pytorch/llama_layer
-          DESTINATION lib/kernel_ladder/python PATTERN __pycache__ EXCLUDE)
-  install(TARGETS ladder_binding LIBRARY DESTINATION lib/kernel_ladder/python/kernel_ladder)
+  install(DIRECTORY library/python/kernel_ladder chapters/22_pytorch/llama_layer
+          DESTINATION ${ladder_python_folder} PATTERN __pycache__ EXCLUDE)
+  install(TARGETS ladder_binding LIBRARY DESTINATION ${ladder_python_folder}/kernel_ladder)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)

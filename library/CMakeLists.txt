@@ -32,6 +32,7 @@ foreach(part IN LISTS parts)
   add_dependencies(kernel_ladder ${part})
 endforeach()
 
+add_subdirectory(python)
 if(LADDER_TESTS)
   add_subdirectory(tests)
 endif()

@@ -19,8 +19,8 @@ lint_python() {
   set_up_python ruff==0.17.8 mypy==2.5.0 matplotlib markdown-it-py mdit-py-plugins pygments \
     types-Pygments torch==2.11.0 transformers==5.17.0 scikit-build-core
   echo "ruff"
-  "$python" -m ruff format --check bench chapters library
-  "$python" -m ruff check bench chapters library
+  "$python" -m ruff format --check bench chapters common library
+  "$python" -m ruff check bench chapters common library
   echo "mypy"
   "$python" -m mypy
 }

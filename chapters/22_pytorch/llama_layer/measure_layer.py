@@ -10,9 +10,10 @@ from statistics import median
 
 import torch
 
+from kernel_ladder.references import relative_error
 from llama_layer import model, timer
 from llama_layer.layer import LadderLayer, Swaps
-from llama_layer.results import Result, add_times, checked, relative_error
+from llama_layer.results import Result, add_times, checked
 
 STEPS = {
     "linear layers": Swaps(merge=False, norms=False),

@@ -12,8 +12,9 @@ import torch
 from torch import Tensor
 
 import kernel_ladder
-from llama_layer import references, timer
-from llama_layer.results import Result, add_times, checked, relative_error
+from kernel_ladder import references, timer
+from kernel_ladder.references import relative_error
+from llama_layer.results import Result, add_times, checked
 
 
 @dataclass(frozen=True)
@@ -25,13 +26,13 @@ class Case:
     limit: float  # Of the relative error: one rounding of the result.
 
 
-def halves(dtype: torch.dtype, *shapes: tuple[int, ...]) -> list[Tensor]:
+def random_tensors(dtype: torch.dtype, *shapes: tuple[int, ...]) -> list[Tensor]:
     return [torch.randn(shape, dtype=dtype, device="cuda") for shape in shapes]
 
 
 def gemm_case(shape: str) -> Case:
     def operands(m: int, n: int, k: int) -> list[Tensor]:
-        return halves(torch.float16, (m, k), (n, k))
+        return random_tensors(torch.float16, (m, k), (n, k))
 
     return Case("gemm", f"15_production_shapes/fp16/{shape}", operands, references.gemm, 2**-11)
 
@@ -49,14 +50,14 @@ CASES = (
     Case(
         "quantize_fp8",
         "16_fp8_block_scaling/e4m3fn-quantize/8192x4096",
-        lambda *shape: halves(torch.bfloat16, shape),
+        lambda *shape: random_tensors(torch.bfloat16, shape),
         Tensor.double,
         2**-4,
     ),
     Case(
         "add_rmsnorm",
         "20_fused_rmsnorm/bf16/8804x4096",
-        lambda *shape: halves(torch.bfloat16, shape, shape, shape[1:]),
+        lambda *shape: random_tensors(torch.bfloat16, shape, shape, shape[1:]),
         references.add_rmsnorm,
         2**-8,
     ),

@@ -8,16 +8,11 @@ from statistics import median
 from typing import Any
 
 import torch
-from torch import Tensor
 
 from llama_layer import timer
 from llama_layer.options import CHAPTER
 
 Result = dict[str, Any]
-
-
-def relative_error(got: Tensor, reference: Tensor) -> float:
-    return float((got.double() - reference).norm() / reference.double().norm())
 
 
 def checked(kernel: str, dtype: str, shape: Sequence[int], error: float, limit: float) -> Result:

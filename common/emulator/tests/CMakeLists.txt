@@ -12,7 +12,7 @@ foreach(program emulator_tests emulator_ucontext_tests)
                        PROPERTIES LABELS cpu TIMEOUT 120)
 endforeach()
 
-# Each instruction on the GPU and on the emulator, for bench/tests/test_instructions_on_gpu.py.
+# Each instruction on the GPU and on the emulator, for test_instructions_on_gpu.py.
 set(probes probe_main.cu warp_probes.cu copy_probes.cu wgmma_probes.cu)
 add_executable(instructions ${probes})
 target_link_libraries(instructions PRIVATE ladder_core)
@@ -22,3 +22,4 @@ target_link_libraries(instructions.cpu PRIVATE ladder_emulator instructions_emul
 target_link_options(instructions.cpu PRIVATE LINKER:--wrap=cudaMalloc LINKER:--wrap=cudaMemcpy)
 set_target_properties(instructions instructions.cpu PROPERTIES
   CUDA_ARCHITECTURES 90a-real RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+ladder_python_tests(emulator .)

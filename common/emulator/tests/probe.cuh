@@ -1,6 +1,6 @@
 /// @file
 /// A probe runs an instruction on fixed inputs and prints the bytes that it made. The same sources
-/// are built for the GPU and for the emulator, and bench/tests/test_instructions_on_gpu.py
+/// are built for the GPU and for the emulator, and test_instructions_on_gpu.py
 /// compares them.
 #pragma once
 

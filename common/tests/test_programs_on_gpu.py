@@ -5,7 +5,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from bench.tests.programs import run
+from common.tests.programs import run
 
 SMALL = ("--json", "--shape", "256x256x256")
 

@@ -3,8 +3,8 @@
 import struct
 import unittest
 
-from bench.tests.instructions import EMULATED, ON_GPU, outputs, tolerance_of
-from bench.tests.programs import run
+from common.emulator.tests.instructions import EMULATED, ON_GPU, outputs, tolerance_of
+from common.tests.programs import run
 
 
 def unpack(kind, words):

@@ -2,15 +2,11 @@
 
 import json
 import shutil
-import sys
 import tempfile
 import unittest
 from pathlib import Path
 
-from bench.tests.instructions import EMULATED, RECORDED, digests, outputs
-from bench.tests.programs import BIN, CHAPTERS, run
-
-WITH_TWINS = [name for name in CHAPTERS if (BIN / f"{name}.cpu").exists()]
+from common.tests.programs import BIN, WITH_TWINS, run
 
 
 @unittest.skipUnless(WITH_TWINS, "built without the emulator")
@@ -51,14 +47,3 @@ class OnCpu(unittest.TestCase):
             link = Path(folder) / "link"
             link.symlink_to(moved)
             self.assertEqual(run(link, "--cpu").returncode, 0)
-
-    def test_the_tour_has_a_verdict_for_every_chapter_and_labels_what_is_recorded(self):
-        programs = [BIN / name for name in CHAPTERS]
-        tour = run(sys.executable, "-m", "bench.tour", *programs, CUDA_VISIBLE_DEVICES="")
-        self.assertEqual(tour.returncode, 0, tour.stdout + tour.stderr)
-        self.assertRegex(tour.stdout, r"Checked here.*\| Recorded earlier on NVIDIA H100")
-        for name in WITH_TWINS:
-            self.assertRegex(tour.stdout, rf"{name} .* passed .*\|")
-
-    def test_each_instruction_gives_the_bits_that_were_recorded_on_a_gpu(self):
-        self.assertEqual(digests(outputs(EMULATED)), json.loads(RECORDED.read_text()))

@@ -2,7 +2,7 @@
 
 import needs
 
-needs.packages("torch", "transformers")
+needs.packages("torch")
 
 import unittest
 from unittest import mock
@@ -13,7 +13,7 @@ import torch
 
 import kernel_ladder as kl
 from kernel_ladder import binding
-from llama_layer.references import fp8_operands
+from kernel_ladder.references import fp8_operands
 
 
 def ones(*shape, dtype=torch.bfloat16, device="cpu"):

@@ -5,11 +5,11 @@ After adding or changing a probe, run this module on a Hopper GPU to record its 
 
 import hashlib
 import json
+from pathlib import Path
 
-from bench.results import ROOT, write_atomically
-from bench.tests.programs import BIN, run
+from common.tests.programs import BIN, run
 
-RECORDED = ROOT / "common" / "emulator" / "tests" / "recorded_on_hopper.json"
+RECORDED = Path(__file__).with_name("recorded_on_hopper.json")
 ON_GPU = BIN.parent / "tests" / "instructions"
 EMULATED = ON_GPU.with_suffix(".cpu")
 
@@ -35,4 +35,4 @@ def digests(probes):
 
 
 if __name__ == "__main__":
-    write_atomically(RECORDED, json.dumps(digests(outputs(ON_GPU)), indent=1) + "\n")
+    RECORDED.write_text(json.dumps(digests(outputs(ON_GPU)), indent=1) + "\n")

@@ -1,4 +1,4 @@
-"""What the operators should give, in fp64, and random operands for them."""
+"""What the operators should give, in fp64, and random operands for them. For tests alone."""
 
 from __future__ import annotations
 
@@ -42,3 +42,7 @@ def fp8_operands(m: int, n: int, k: int, contest: bool, device: str = "cuda") ->
     if contest:
         return [column_major(matrix) for matrix in (a, b, a_scale, b_scale)]
     return [a, b, column_major(a_scale), b_scale]
+
+
+def relative_error(got: Tensor, reference: Tensor) -> float:
+    return float((got.double() - reference).norm() / reference.double().norm())

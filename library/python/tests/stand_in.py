@@ -10,8 +10,7 @@ from unittest import mock
 import torch
 from torch.nn import functional
 
-from kernel_ladder import binding
-from llama_layer import references
+from kernel_ladder import binding, references
 
 
 def tensor(view, may_be_column_major=False):

@@ -4,10 +4,10 @@ import os
 import subprocess
 from pathlib import Path
 
-from bench.results import ROOT
-
+ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("LADDER_BIN", ROOT / "build" / "bin"))
 CHAPTERS = sorted(path.parent.name for path in ROOT.glob("chapters/*/CMakeLists.txt"))
+WITH_TWINS = [name for name in CHAPTERS if (BIN / f"{name}.cpu").exists()]
 
 
 def run(program, *flags, **environment):

@@ -2,7 +2,7 @@
 
 import needs
 
-needs.packages("torch", "transformers")
+needs.packages("torch")
 needs.gpu()
 
 import unittest

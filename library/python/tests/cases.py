@@ -6,11 +6,8 @@ from unittest import mock
 import torch
 
 import kernel_ladder as kl
-from kernel_ladder import binding
-from llama_layer import model, references
-from llama_layer.layer import LadderLayer, Swaps
-from llama_layer.references import column_major
-from llama_layer.results import relative_error
+from kernel_ladder import binding, references
+from kernel_ladder.references import column_major, relative_error
 
 ROUNDING = {torch.float16: 2**-11, torch.bfloat16: 2**-8}
 
@@ -253,14 +250,3 @@ class Cases:
         compiled = torch.compile(kl.gemm, fullgraph=True, backend="aot_eager")
         with self.assertRaisesRegex(RuntimeError, "for inference"):
             compiled(self.normal(8, 8), torch.nn.Parameter(self.normal(8, 8)))
-
-    def test_the_swapped_layer_computes_what_the_stock_one_does(self):
-        sizes = dict(zip(model.LLAMA_3_1_8B, (256, 640, 4, 2)))
-        stock = model.stock_layer(sizes, torch.float16, torch.device(self.device))
-        hidden, positions = model.inputs(stock, 19)
-        expected = stock(hidden, position_embeddings=positions)
-        self.assertGreater(relative_error(hidden, expected), 0.5)
-        for swaps in itertools.starmap(Swaps, itertools.product((False, True), repeat=3)):
-            with self.subTest(swaps):
-                got = LadderLayer(stock, swaps)(hidden, position_embeddings=positions)
-                self.assertLess(relative_error(got, expected), 2e-3)

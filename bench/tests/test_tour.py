@@ -1,0 +1,42 @@
+"""The table that ./run prints."""
+
+import contextlib
+import io
+import sys
+import unittest
+
+from bench.results import Card
+from bench.tour import EmulatedTable, TimedTable
+from common.tests.programs import BIN, CHAPTERS, WITH_TWINS, run
+
+
+class TourRows(unittest.TestCase):
+    def row(self, table, argument, **changes):
+        result = {"chapter": "11_x", "dtype": "fp16", "shape": [8, 8, 8], "error": 2e-4}
+        result |= {"emulated": True, "gpu_shape": [64, 64, 64], **changes}
+        with contextlib.redirect_stdout(io.StringIO()):
+            return " ".join(table(argument).row(result).split())
+
+    def test_a_recorded_figure_stands_beside_the_verdict_with_its_own_shape(self):
+        card = Card("H100", results={"11_x/fp16/64x64x64": {"time_us": 4, "baseline_us": 5}})
+        self.assertEqual(
+            self.row(EmulatedTable, card), "11_x fp16 8x8x8 passed 2.0e-04 | 64x64x64 4.0 1.250x"
+        )
+        self.assertRegex(self.row(EmulatedTable, card, dtype="bf16"), r"\| not recorded$")
+
+    def test_a_chapter_that_this_gpu_cannot_run_gets_a_verdict_and_no_time(self):
+        self.assertEqual(
+            self.row(TimedTable, {"device": "RTX"}),
+            "11_x fp16 8x8x8 passed on the CPU emulator: this GPU cannot run it",
+        )
+
+
+@unittest.skipUnless(WITH_TWINS, "built without the emulator")
+class OnCpu(unittest.TestCase):
+    def test_the_tour_has_a_verdict_for_every_chapter_and_labels_what_is_recorded(self):
+        programs = [BIN / name for name in CHAPTERS]
+        tour = run(sys.executable, "-m", "bench.tour", *programs, CUDA_VISIBLE_DEVICES="")
+        self.assertEqual(tour.returncode, 0, tour.stdout + tour.stderr)
+        self.assertRegex(tour.stdout, r"Checked here.*\| Recorded earlier on NVIDIA H100")
+        for name in WITH_TWINS:
+            self.assertRegex(tour.stdout, rf"{name} .* passed .*\|")
