@@ -28,8 +28,12 @@ Kernel search(benchmark::State& state, const Form& form, Testbed& testbed, const
   const auto ranking = rank_kernels(candidates, judge, timer, rested, default_seed);
   for (const tune::Standing& standing : ranking) {
     const Kernel& kernel = candidates[standing.index];
-    if (standing.rejected.empty()) {
-      state.counters[fmt::format("variant:{}|{}", kernel.name, kernel.note)] = standing.time_us;
+    if (!standing.rejected.empty()) continue;
+    const std::string note = kernel.waves ? kernel.waves->text() : "";
+    state.counters[fmt::format("variant:{}|{}", kernel.name, note)] = standing.time_us;
+    if (kernel.waves) {
+      state.counters["blocks:" + kernel.name] = static_cast<double>(kernel.waves->blocks);
+      state.counters["resident_blocks:" + kernel.name] = kernel.waves->resident_blocks;
     }
   }
   return candidates[ranking.front().index];

@@ -135,8 +135,7 @@ Variant<Gemm> describe(const Gemm& args) {
                   " bytes of shared memory, or its registers, "
                   "do not fit this GPU"};
     }
-    return {name, launch_candidate<index>, "",
-            to_string(grid.blocks) + " blocks, room for " + to_string(resident) + " at once"};
+    return {name, launch_candidate<index>, "", Waves{grid.blocks, resident}};
   }
 }
 

@@ -2,7 +2,9 @@
 /// One of several ways to run the same call.
 #pragma once
 
+#include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,13 +13,24 @@
 
 namespace ladder {
 
+/// How a launch's blocks fit on the GPU. It takes `blocks / resident_blocks` waves.
+struct Waves {
+  std::int64_t blocks;
+  int resident_blocks;  ///< The most that the GPU runs at once.
+
+  [[nodiscard]] std::string text() const {
+    return std::to_string(blocks) + " blocks, room for " + std::to_string(resident_blocks) +
+           " at once";
+  }
+};
+
 template <typename Args>
 struct Variant {
   /// Spells out every parameter. The tuning cache stores this, never a place in a list.
   std::string name;
   std::function<Status(const Args&, const Context&)> launch;
-  std::string ruled_out = {};  ///< Why this GPU cannot run it, or "" if it can.
-  std::string note = {};       ///< Shown beside its time in a ranking.
+  std::string ruled_out = {};       ///< Why this GPU cannot run it, or "" if it can.
+  std::optional<Waves> waves = {};  ///< A ranking shows this beside the time, if it is given.
 };
 
 /// A variant for each of a chapter's plans. `name_of(plan)` and `run(plan, args, context)` are

@@ -21,7 +21,8 @@ void print_ranking(const std::vector<tune::Standing>& ranking, const std::vector
     if (standing.rejected.empty()) {
       fmt::print(stderr, "  {:<{}} {}{:>9.2f} us {:>6.1f} TFLOP/s  {}\n", kernel.name, width,
                  standing.finalist ? ' ' : '~', standing.time_us,
-                 testbed.job().flops(testbed.shape()) / standing.time_us / 1e6, kernel.note);
+                 testbed.job().flops(testbed.shape()) / standing.time_us / 1e6,
+                 kernel.waves ? kernel.waves->text() : "");
     } else {
       fmt::print(stderr, "  {:<{}}  {}\n", kernel.name, width, standing.rejected);
     }

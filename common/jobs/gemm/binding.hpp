@@ -84,7 +84,7 @@ Form form(Status (*launcher)(const Args&, const Context&),
     std::vector<Kernel> kernels;
     for (const Variant<Args>& variant : variants(Binding<Args>::read(call))) {
       kernels.push_back(
-          {variant.name, erase_types<Args>(variant.launch), variant.ruled_out, variant.note});
+          {variant.name, erase_types<Args>(variant.launch), variant.ruled_out, variant.waves});
     }
     return kernels;
   };
