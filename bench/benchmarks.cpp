@@ -7,10 +7,10 @@
 #include <chrono>
 #include <set>
 
-#include "common/harness/cli/choose_variant.hpp"
 #include "common/harness/cli/options.hpp"
 #include "common/harness/errors.hpp"
-#include "common/harness/gpu/bandwidth_kernels.hpp"
+#include "common/harness/gpu/delay_kernels.hpp"
+#include "common/harness/time/rank_kernels.hpp"
 #include "common/harness/time/versus_baseline.hpp"
 #include "common/jobs/gemm/job.hpp"
 
@@ -50,13 +50,6 @@ Kernel best_library_algorithm(Testbed& testbed, const Timer& timer) {
   return algorithms[ranking.front().index];
 }
 
-Status read_inputs(const Call& call, const Context& context) {
-  const auto bytes = [](const View& view) {
-    return Bytes(static_cast<const std::byte*>(view.data), view.count() * size_of(view.type));
-  };
-  return read_only(bytes(call.inputs[0]), bytes(call.inputs[1]), context);
-}
-
 /// What a launch costs the host, when the stream is too busy to start it. The first rounds find the
 /// processor's caches cold and the stream new, so it takes many for the median to be steady.
 double host_us(const Kernel& kernel, const Call& call) {
@@ -74,6 +67,18 @@ double host_us(const Kernel& kernel, const Call& call) {
     synchronize(Place::gpu);
   }
   return median(samples);
+}
+
+/// Says what the result belongs to. Google Benchmark's counters hold only numbers, so each fact is
+/// the name of a counter, which record.py reads.
+void describe(benchmark::State& state, const Job& job, const Shape& shape) {
+  state.counters[fmt::format("operation:{}", job.operation())] = 1;
+  for (const auto& [suite, shapes] : job.suites()) {
+    if (std::ranges::count(shapes, shape) > 0) state.counters["suite:" + suite] = 1;
+  }
+  if (const std::string_view layer = job.layer_of(shape); !layer.empty()) {
+    state.counters[fmt::format("layer:{}", layer)] = 1;
+  }
 }
 
 void run(benchmark::State& state, const Gpu& gpu, const Chapter& chapter, const Form& form,
@@ -95,8 +100,9 @@ void run(benchmark::State& state, const Gpu& gpu, const Chapter& chapter, const 
   }
   if (chapter.bench_against_all && job.baseline_computes()) {
     extras.push_back({{"best_baseline_us", best_library_algorithm(testbed, timer).launch}});
-    if (Roofline(gpu, job, shape).memory_bound() && !is_fp8(job.type()))
-      extras.push_back({{"read_us", read_inputs}});
+    if (const auto floor = job.read_floor(); floor && Roofline(gpu, job, shape).memory_bound()) {
+      extras.push_back({{"read_us", floor->launch}});
+    }
   }
   const Result result =
       time_versus_baseline(gpu, testbed, timer, {kernel}, rested, default_seed, extras);
@@ -105,6 +111,7 @@ void run(benchmark::State& state, const Gpu& gpu, const Chapter& chapter, const 
 
   while (state.KeepRunning()) state.SetIterationTime(median(result.samples) / 1e6);
   state.SetLabel(kernel.name);
+  describe(state, job, shape);
   state.counters["baseline_us"] = median(result.baseline_samples);
   state.counters["ratio"] = result.ratio();
   state.counters["spread"] = spread(result.samples);
@@ -175,7 +182,7 @@ void register_chapter(const Gpu& gpu, const Chapter& chapter, int& failures) {
 /// The baseline as if it were a chapter. Its ratio to itself shows the timer's own error.
 Chapter baseline_chapter(ElementType type) {
   const Job& job = gemm_job(type);
-  return {{"cublas", 0, ""}, {128, 128, 1}, {{&job, job.baseline().launch}}};
+  return {{"cublas", {0}, ""}, {128, 128, 1}, {{&job, job.baseline().launch}}};
 }
 
 }  // namespace
@@ -185,7 +192,7 @@ void register_benchmarks(const Gpu& gpu, int& failures) {
                                               baseline_chapter(ElementType::fp16)};
   for (const Chapter& baseline : baselines) register_chapter(gpu, baseline, failures);
   for (const Chapter& chapter : chapters()) {
-    if (const std::string lack = gpu.lacks(chapter.folder); !lack.empty()) {
+    if (const std::string lack = gpu.lacks(chapter.folder.needs); !lack.empty()) {
       fmt::print(stderr, "{} is skipped: it {}\n", chapter.folder.name, lack);
     } else {
       register_chapter(gpu, chapter, failures);

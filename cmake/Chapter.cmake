@@ -1,59 +1,33 @@
 include("${CMAKE_CURRENT_LIST_DIR}/Emulator.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/Needs.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/TuningVersion.cmake")
 
-# Sets `result` to the architectures to compile a chapter for, given the oldest that it claims.
-function(ladder_chapter_architectures result needs)
-  if(needs EQUAL 90)
-    # A plain 90a would also compile for sm_90, which has no wgmma.
-    set(${result} 90a-real PARENT_SCOPE)
-    return()
-  endif()
-  set(usable "")
-  foreach(architecture IN LISTS ladder_architectures)
-    if(architecture GREATER_EQUAL needs)
-      list(APPEND usable ${architecture})
-    endif()
-  endforeach()
-  if(NOT usable)
-    set(usable ${needs})
-  endif()
-  set(${result} ${usable} PARENT_SCOPE)
-endfunction()
+# The files of a chapter that are linked with the harness, and are no part of its kernels.
+set(ladder_not_kernels "(/main|/study|_test)\\.cpp$")
 
-# Sets `result` to a hash of everything that the kernels in these folders are compiled from.
-function(ladder_source_hash result)
-  set(hashes "")
-  foreach(folder IN LISTS ARGN ITEMS common/ptx common/tile)
-    file(GLOB files CONFIGURE_DEPENDS
-         "${PROJECT_SOURCE_DIR}/${folder}/*.cu*" "${PROJECT_SOURCE_DIR}/${folder}/*.[ch]pp")
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
-    foreach(file IN LISTS files)
-      file(SHA256 "${file}" hash)
-      string(APPEND hashes ${hash})
-    endforeach()
-  endforeach()
-  string(SHA256 hash "${hashes}")
-  string(SUBSTRING ${hash} 0 12 hash)
-  set(${result} ${hash} PARENT_SCOPE)
-endfunction()
+if(LADDER_PROGRAMS)
+  add_custom_target(chapters)
+endif()
 
 # ladder_chapter(NEEDS <architecture> [TUNABLE] [GPU_ONLY] [USES <chapter>...] [SWEEPS <flags>...])
 #
-# Makes the calling folder a chapter: its kernels (every source but main.cpp, study.cpp and *_test.cpp), its program, its
-# place in the benchmark and its tests. A TUNABLE chapter's stored winners go stale when its
-# sources change. Only a capstone USES other chapters. Each of SWEEPS is a further --check test.
+# Makes the calling folder a chapter: its kernels (every source but main.cpp, study.cpp and
+# *_test.cpp), its program, its place in the benchmark and its tests. NEEDS 80 means sm_80 or later,
+# and NEEDS 90a that architecture alone. A TUNABLE chapter's stored winners go stale when its code
+# changes. Only a capstone USES other chapters. Each of SWEEPS is a further --check test.
 # A GPU_ONLY chapter uses something that the emulator lacks, and gets no twin.
 function(ladder_chapter)
   cmake_parse_arguments(PARSE_ARGV 0 chapter "TUNABLE;GPU_ONLY" "NEEDS" "USES;SWEEPS")
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME name)
 
   file(GLOB sources CONFIGURE_DEPENDS *.cu *.cpp)
-  list(FILTER sources EXCLUDE REGEX "(/main|/study|_test)\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "${ladder_not_kernels}")
   list(TRANSFORM chapter_USES APPEND _kernels OUTPUT_VARIABLE used_kernels)
-  ladder_chapter_architectures(architectures ${chapter_NEEDS})
+  ladder_needs("${chapter_NEEDS}")
   add_library(${name}_kernels STATIC ${sources})
-  set_target_properties(${name}_kernels PROPERTIES CUDA_ARCHITECTURES "${architectures}")
+  set_target_properties(${name}_kernels PROPERTIES CUDA_ARCHITECTURES "${needs_architectures}")
   target_link_libraries(${name}_kernels PUBLIC ladder_core ${used_kernels})
-  if(chapter_NEEDS EQUAL 90)
+  if(needs_exactly)  # Such a kernel is tuned to its GPU's registers, so a spill is a mistake.
     target_compile_options(${name}_kernels PRIVATE
       "$<$<COMPILE_LANGUAGE:CUDA>:-Xptxas=--warn-on-spills>")
   endif()
@@ -64,21 +38,21 @@ function(ladder_chapter)
   set(hash "")
   if(chapter_TUNABLE)
     list(TRANSFORM chapter_USES PREPEND chapters/ OUTPUT_VARIABLE used_folders)
-    ladder_source_hash(hash chapters/${name} ${used_folders})
+    ladder_tuning_version(hash chapters/${name} ${used_folders})
   endif()
   file(GLOB registration_sources CONFIGURE_DEPENDS main.cpp study.cpp)
   add_library(${name}_registration OBJECT ${registration_sources})
   target_link_libraries(${name}_registration INTERFACE ${name}_kernels PUBLIC ladder_jobs)
   target_compile_definitions(${name}_registration PRIVATE
-    LADDER_CHAPTER="${name}" LADDER_NEEDS=${chapter_NEEDS} LADDER_SOURCE_HASH="${hash}")
-  set_property(GLOBAL APPEND PROPERTY ladder_registrations ${name}_registration)
+    LADDER_CHAPTER="${name}" LADDER_NEEDS=${needs_number} LADDER_NEEDS_EXACTLY=${needs_exactly}
+    LADDER_SOURCE_HASH="${hash}")
 
   add_executable(${name})
   target_link_libraries(${name} PRIVATE ${name}_registration ladder_main)
-  if(NOT TARGET chapters)
-    add_custom_target(chapters)
+  if(name IN_LIST ladder_chapters)  # The documentation's example is a chapter, but not on the ladder.
+    set_property(GLOBAL APPEND PROPERTY ladder_registrations ${name}_registration)
+    add_dependencies(chapters ${name})
   endif()
-  add_dependencies(chapters ${name})
 
   if(LADDER_EMULATOR AND NOT chapter_GPU_ONLY)
     ladder_emulated_kernels(${name}_emulated ${sources})
@@ -125,6 +99,7 @@ function(ladder_python_chapter)
   if(NOT LADDER_PROGRAMS)
     return()
   endif()
+  ladder_needs("${chapter_NEEDS}")  # Only checked here: the README's table of chapters shows it.
   ladder_python_package(${chapter_PACKAGE})
   configure_file(main.py "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name}" COPYONLY)
   add_custom_target(${name})

@@ -28,6 +28,9 @@ target_include_directories(ladder_options INTERFACE "${PROJECT_SOURCE_DIR}")
 target_compile_options(ladder_options INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra;-lineinfo>")
+# A switch that forgets a value of its enum is always an error: no element type gets a silent default.
+target_compile_options(ladder_options INTERFACE
+  "$<IF:$<COMPILE_LANGUAGE:CXX>,-Werror=switch,-Xcompiler=-Werror=switch>")
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.")
   # GCC 12 raises a false alarm inside its own std::string (its bug 105329).
   target_compile_options(ladder_options INTERFACE

@@ -38,5 +38,5 @@ endfunction()
 # linker then keeps the copy whose accesses are not checked.
 function(ladder_emulated_chapter program chapter kernels)
   add_executable(${program} $<TARGET_OBJECTS:${chapter}_registration>)
-  target_link_libraries(${program} PRIVATE ladder_emulated_main ladder_emulator ${kernels})
+  target_link_libraries(${program} PRIVATE ladder_emulated_main ladder_emulator ${kernels} ladder_jobs)
 endfunction()

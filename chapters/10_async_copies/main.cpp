@@ -1,4 +1,5 @@
 #include "common/harness/this_folder.hpp"
+#include "common/jobs/gemm/binding.hpp"
 #include "kernel.hpp"
 
 namespace ladder::async_copies {

@@ -1,1 +1,1 @@
-ladder_chapter(NEEDS 90)
+ladder_chapter(NEEDS 90a)

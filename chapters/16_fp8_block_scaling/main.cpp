@@ -1,4 +1,6 @@
 #include "common/harness/this_folder.hpp"
+#include "common/jobs/fp8/binding.hpp"
+#include "common/jobs/quantize/binding.hpp"
 #include "kernel.hpp"
 
 namespace ladder::block_scaling {

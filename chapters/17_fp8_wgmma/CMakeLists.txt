@@ -1,1 +1,1 @@
-ladder_chapter(NEEDS 90 TUNABLE SWEEPS --pdl)
+ladder_chapter(NEEDS 90a TUNABLE SWEEPS --pdl)

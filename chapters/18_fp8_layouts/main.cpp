@@ -1,4 +1,5 @@
 #include "common/harness/this_folder.hpp"
+#include "common/jobs/fp8/binding.hpp"
 #include "kernel.hpp"
 
 namespace ladder::fp8_layouts {

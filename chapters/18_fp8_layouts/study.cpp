@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 
 #include "common/harness/check/testbed.hpp"
-#include "common/jobs/gemm/binding.hpp"
+#include "common/jobs/fp8/binding.hpp"
 #include "kernel.hpp"
 
 namespace ladder::fp8_layouts {

@@ -1,4 +1,5 @@
 #include "common/harness/this_folder.hpp"
+#include "common/jobs/norm_gemm/binding.hpp"
 #include "kernel.hpp"
 
 namespace ladder::norm_to_fp8 {

@@ -3,7 +3,7 @@
 
 #include "chapters/16_fp8_block_scaling/kernel.hpp"
 #include "chapters/20_fused_rmsnorm/kernel.hpp"
-#include "common/jobs/norm/binding.hpp"
+#include "common/jobs/norm_gemm/binding.hpp"
 #include "kernel.hpp"
 
 namespace ladder::norm_to_fp8 {

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "common/harness/gpu/gpu.hpp"
 #include "common/harness/job.hpp"
 
 namespace ladder {
@@ -15,8 +16,8 @@ namespace ladder {
 /// What the build knows about a chapter; see this_folder.hpp.
 struct Folder {
   std::string_view name;
-  int needs;                     ///< The oldest architecture, such as 75. 90 means Hopper alone.
-  std::string_view source_hash;  ///< Of a tunable chapter: changes whenever its kernels do.
+  Needs needs;
+  std::string_view source_hash;  ///< A tunable chapter's version, which its stored winners carry.
 };
 
 /// A chapter's launcher for one element type.

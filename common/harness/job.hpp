@@ -7,10 +7,11 @@
 #include <map>
 #include <optional>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
-#include "common/core/gemm.hpp"
+#include "common/core/tiling.hpp"
 #include "common/harness/check/compare_elements.hpp"
 #include "common/harness/data/operand.hpp"
 #include "common/harness/data/shape.hpp"
@@ -52,20 +53,37 @@ struct Case {
   std::optional<Tolerance> tolerance = {};  ///< In place of the job's.
 };
 
+/// One operation at one element type. The folders of common/jobs implement it, and
+/// docs/add-an-operation.md walks through an example.
 class Job {
  public:
   virtual ~Job() = default;
 
+  /// The name of the job's folder, such as "gemm". The benchmark records it with each result.
+  [[nodiscard]] virtual std::string_view operation() const = 0;
   /// The type that `--dtype` names.
   [[nodiscard]] virtual ElementType type() const = 0;
   /// How a shape is written, such as "MxNxK".
   [[nodiscard]] virtual std::string_view shape_pattern() const = 0;
   [[nodiscard]] virtual Shape default_shape() const = 0;
+  /// The lists of shapes that `--suite` names.
   [[nodiscard]] virtual std::map<std::string, std::vector<Shape>> suites() const = 0;
+  /// The layer of a model that a suite took this shape from, such as "qkv", or "" for none.
+  [[nodiscard]] virtual std::string_view layer_of(const Shape& /*shape*/) const { return ""; }
 
   [[nodiscard]] virtual std::vector<OperandSpec> inputs(const Shape& shape) const = 0;
   [[nodiscard]] virtual std::vector<OperandSpec> outputs(const Shape& shape) const = 0;
+  /// The work that the shape asks for. A shape with none is checked, but not timed.
   [[nodiscard]] virtual double flops(const Shape& shape) const = 0;
+  /// About how much work a kernel with these tiles does on the emulator, in FLOPs. It counts the
+  /// threads that only find themselves past an edge. See check/emulation_budget.hpp.
+  [[nodiscard]] virtual double emulated_flops(const Shape& shape, const Tiling& tiling) const = 0;
+  /// The operands whose unaligned rows a chapter with `needs_aligned_rows` may refuse.
+  [[nodiscard]] virtual std::vector<View> tiled_operands(const Call& call) const {
+    std::vector<View> all = call.inputs;
+    all.insert(all.end(), call.outputs.begin(), call.outputs.end());
+    return all;
+  }
 
   /// Computes the outputs in fp64. The call's outputs are fp32, whatever the job's are.
   virtual void reference(Place place, const Call& call) const = 0;
@@ -73,8 +91,8 @@ class Job {
   /// Each step is then held to its own rounding, rather than both to the coarser.
   virtual void second_reference(Place /*place*/, const Call& /*call*/,
                                 const std::vector<View>& /*expected*/) const {}
-  /// What rounding can explain in this output. `simple` says that no input is normal, which for
-  /// most jobs makes the result exact.
+  /// What rounding can explain in this output. `simple` says that no input has the `normal` Fill,
+  /// which for most jobs makes the result exact.
   [[nodiscard]] virtual Tolerance tolerance(const Shape& shape, std::size_t output,
                                             bool simple) const = 0;
 
@@ -87,7 +105,11 @@ class Job {
   /// False where the baseline only moves as many bytes, and so has no result to check.
   [[nodiscard]] virtual bool baseline_computes() const { return true; }
   /// The algorithms that the library offers for this call, to someone who would try them all.
-  [[nodiscard]] virtual std::vector<Kernel> baseline_algorithms(const Call& call) const = 0;
+  [[nodiscard]] virtual std::vector<Kernel> baseline_algorithms(const Call& /*call*/) const {
+    return {};
+  }
+  /// A kernel that only reads the inputs, for a job whose few-row shapes are bound by just that.
+  [[nodiscard]] virtual std::optional<Kernel> read_floor() const { return std::nullopt; }
 
   /// Parts of the job, and other ways to do them, which are timed beside the whole.
   [[nodiscard]] virtual std::vector<Kernel> parts() const { return {}; }
@@ -106,5 +128,10 @@ class Job {
     return total;
   }
 };
+
+/// The error for a job that is asked for an element type that it does not take.
+inline std::invalid_argument unsupported_type(std::string_view what, ElementType type) {
+  return std::invalid_argument(std::string(what) + " does not take " + std::string(name_of(type)));
+}
 
 }  // namespace ladder

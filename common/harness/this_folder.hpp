@@ -1,14 +1,13 @@
 /// @file
-/// The one header that a chapter's main.cpp needs beside its own.
+/// What a chapter's main.cpp needs to register itself, beside the binding of its operation.
 #pragma once
 
-#include "common/harness/chapter.hpp"
-#include "common/jobs/gemm/binding.hpp"
-#include "common/jobs/norm/binding.hpp"
+#include "common/harness/binding.hpp"
 
 namespace ladder {
 
 /// The chapter being compiled, from its folder's name and its CMakeLists.txt.
-constexpr Folder this_folder{LADDER_CHAPTER, LADDER_NEEDS, LADDER_SOURCE_HASH};
+constexpr Folder this_folder{
+    LADDER_CHAPTER, {LADDER_NEEDS, LADDER_NEEDS_EXACTLY}, LADDER_SOURCE_HASH};
 
 }  // namespace ladder

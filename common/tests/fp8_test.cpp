@@ -5,6 +5,8 @@
 #include <cmath>
 
 #include "common/harness/check/testbed.hpp"
+#include "common/jobs/fp8/binding.hpp"
+#include "common/jobs/quantize/binding.hpp"
 #include "helpers.hpp"
 
 namespace ladder {

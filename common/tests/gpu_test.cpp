@@ -2,7 +2,7 @@
 /// The parts of the harness that only a GPU can test: the timer, and the sweep's stream cases.
 
 #include "common/harness/check/case_runner.hpp"
-#include "common/harness/cli/choose_variant.hpp"
+#include "common/harness/time/rank_kernels.hpp"
 #include "common/harness/time/versus_baseline.hpp"
 #include "common/jobs/gemm/cublas.hpp"
 #include "helpers.hpp"

@@ -26,10 +26,10 @@ constexpr Tiling test_tiling{16, 16, 8, 2};
 
 /// A chapter with one launcher.
 inline Chapter chapter_with(ElementType type, decltype(Kernel::launch) launch) {
-  return {{"99_test", 75, "hash"}, test_tiling, {{&gemm_job(type), std::move(launch)}}};
+  return {{"99_test", {75}, "hash"}, test_tiling, {{&gemm_job(type), std::move(launch)}}};
 }
 
-/// A host "kernel" with fp32 sums, for a test to spoil.
+/// A host "kernel" with fp32 accumulation, for a test to spoil.
 inline Status host_gemm(const Call& call, const Context& /*context*/ = {}) {
   const View& a = call.inputs[0];
   const View& b = call.inputs[1];

@@ -73,12 +73,20 @@ TEST_F(ReportTest, ATimeAboveThePeakIsAnError) {
 }
 
 TEST_F(ReportTest, HopperChaptersNeedHopperExactly) {
-  EXPECT_EQ(gpu.lacks({"13", 90, ""}), "");
+  EXPECT_EQ(gpu.lacks({90, true}), "");
   gpu.architecture = 120;
-  EXPECT_THAT(gpu.lacks({"13", 90, ""}), HasSubstr("needs a Hopper GPU"));
-  EXPECT_EQ(gpu.lacks({"10", 80, ""}), "");
+  EXPECT_THAT(gpu.lacks({90, true}), HasSubstr("needs a Hopper GPU"));
+  EXPECT_EQ(gpu.lacks({80}), "");
   gpu.architecture = 75;
-  EXPECT_THAT(gpu.lacks({"10", 80, ""}), HasSubstr("needs sm_80 or later"));
+  EXPECT_THAT(gpu.lacks({80}), HasSubstr("needs sm_80 or later"));
+}
+
+TEST_F(ReportTest, AnyArchitectureCanBeNeededAloneOrAsTheOldest) {
+  gpu.architecture = 100;
+  EXPECT_EQ(gpu.lacks({100, true}), "");
+  EXPECT_EQ(gpu.lacks({90}), "");
+  gpu.architecture = 120;
+  EXPECT_THAT(gpu.lacks({100, true}), HasSubstr("needs an sm_100 GPU"));
 }
 
 TEST(Memory, ARefusalGivesNeededAndFreeEvenForTheLargestShape) {

@@ -7,6 +7,7 @@
 
 #include "common/harness/cli/choose_variant.hpp"
 #include "common/tune/memo.hpp"
+#include "common/tune/search.hpp"
 #include "helpers.hpp"
 
 namespace ladder::tune {

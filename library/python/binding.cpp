@@ -1,5 +1,5 @@
 /// @file
-/// Chapter 22: the library behind a C interface, which Python calls through ctypes.
+/// The library behind a C interface, which Python calls through ctypes. Chapter 22 explains it.
 ///
 /// A kernel needs only pointers, sizes and a stream. So this file includes neither PyTorch's
 /// headers nor Python's, and one build serves every version of both.
@@ -42,6 +42,8 @@ struct CStatus {
 
 namespace {
 
+constexpr Status wrong_dtype{Status::Code::refused, "no kernel takes this dtype"};
+
 /// We link a CUDA runtime of our own. It shares each GPU's context with PyTorch's, but a thread
 /// that has made no CUDA call has no current context until someone sets the device.
 template <typename Call>
@@ -58,8 +60,9 @@ extern "C" {
 
 CStatus ladder_gemm(const Queue& queue, const View& a, const View& b, const View& c) {
   return submit(queue, [&](const Context& context) {
-    return a.dtype == Dtype::fp16 ? gemm(Matrix<const fp16>(a), b, c, context)
-                                  : gemm(Matrix<const bf16>(a), b, c, context);
+    if (a.dtype == Dtype::fp16) return gemm(Matrix<const fp16>(a), b, c, context);
+    if (a.dtype == Dtype::bf16) return gemm(Matrix<const bf16>(a), b, c, context);
+    return wrong_dtype;
   });
 }
 
@@ -74,15 +77,20 @@ CStatus ladder_gemm_fp8(const Queue& queue, const View& a, const View& b, const 
     context.workspace = workspace;
     context.workspace_bytes = workspace_bytes;
     const Precision precision = precise ? Precision::precise : Precision::fast;
-    return a.dtype == Dtype::e4m3
-               ? gemm_fp8(Matrix<const e4m3>(a), b, a_scale, b_scale, c, precision, context)
-               : gemm_fp8(Matrix<const e4m3fnuz>(a), b, a_scale, b_scale, c, precision, context);
+    if (a.dtype == Dtype::e4m3) {
+      return gemm_fp8(Matrix<const e4m3>(a), b, a_scale, b_scale, c, precision, context);
+    }
+    if (a.dtype == Dtype::e4m3fnuz) {
+      return gemm_fp8(Matrix<const e4m3fnuz>(a), b, a_scale, b_scale, c, precision, context);
+    }
+    return wrong_dtype;
   });
 }
 
 CStatus ladder_quantize(const Queue& queue, const View& x, const View& values, const View& scales,
                         bool weights) {
   return submit(queue, [&](const Context& context) {
+    if (x.dtype != Dtype::bf16) return wrong_dtype;
     return weights ? quantize_weights(x, values, scales, context)
                    : quantize_activations(x, values, scales, context);
   });
@@ -91,10 +99,13 @@ CStatus ladder_quantize(const Queue& queue, const View& x, const View& values, c
 CStatus ladder_add_rmsnorm(const Queue& queue, const View& hidden, const View& residual,
                            const View& weight, float epsilon, const View& out, const View& sum) {
   return submit(queue, [&](const Context& context) {
-    return hidden.dtype == Dtype::fp16 ? add_rmsnorm(Matrix<const fp16>(hidden), residual, weight,
-                                                     epsilon, out, sum, context)
-                                       : add_rmsnorm(Matrix<const bf16>(hidden), residual, weight,
-                                                     epsilon, out, sum, context);
+    if (hidden.dtype == Dtype::fp16) {
+      return add_rmsnorm(Matrix<const fp16>(hidden), residual, weight, epsilon, out, sum, context);
+    }
+    if (hidden.dtype == Dtype::bf16) {
+      return add_rmsnorm(Matrix<const bf16>(hidden), residual, weight, epsilon, out, sum, context);
+    }
+    return wrong_dtype;
   });
 }
 

@@ -12,8 +12,9 @@ import torch
 from torch import Tensor
 
 import kernel_ladder
-from kernel_ladder import references, timer
+from kernel_ladder import references
 from kernel_ladder.references import relative_error
+from llama_layer import timer
 from llama_layer.results import Result, add_times, checked
 
 

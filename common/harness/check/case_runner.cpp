@@ -6,11 +6,11 @@
 #include <array>
 #include <chrono>
 #include <random>
-#include <ranges>
 #include <set>
 
 #include "common/harness/errors.hpp"
 #include "common/harness/gpu/bandwidth_kernels.hpp"
+#include "common/harness/gpu/delay_kernels.hpp"
 #include "common/harness/gpu/gpu.hpp"
 #include "common/harness/gpu/stream.hpp"
 
@@ -40,14 +40,9 @@ std::string why_skipped(const CaseRunner& runner, const Case& test) {
   return std::ranges::count(need_a_gpu, test.procedure) > 0 ? "needs a GPU" : "";
 }
 
-bool rows_aligned(const Call& call) {
-  const auto aligned = [](const View& view) {
-    const auto address = reinterpret_cast<std::uintptr_t>(view.data);
-    return address % vector_bytes == 0 && view.stride * size_of(view.type) % vector_bytes == 0;
-  };
-  // Scales are no concern of TMA's.
-  return std::ranges::all_of(call.inputs | std::views::take(2), aligned) &&
-         aligned(call.outputs[0]);
+bool rows_aligned(const View& view) {
+  const auto address = reinterpret_cast<std::uintptr_t>(view.data);
+  return address % vector_bytes == 0 && view.stride * size_of(view.type) % vector_bytes == 0;
 }
 
 Verdict check_variants(Testbed& testbed, const CaseRunner& runner) {
@@ -221,7 +216,7 @@ Verdict run_procedure(Testbed& testbed, const Case& test, const CaseRunner& runn
     case baseline:
       return testbed.check(testbed.job().baseline());
   }
-  return Verdict::failure("unknown exercise");
+  return Verdict::failure("unknown procedure");
 }
 
 }  // namespace
@@ -233,7 +228,8 @@ Verdict CaseRunner::run(const Case& test) const {
   Testbed testbed(*form.job, test, chapter.tiling, place, seed);
   Verdict verdict = run_procedure(testbed, test, *this);
   if (verdict.outcome == Outcome::refused &&
-      (!chapter.needs_aligned_rows || rows_aligned(testbed.call()))) {
+      (!chapter.needs_aligned_rows ||
+       std::ranges::all_of(form.job->tiled_operands(testbed.call()), rows_aligned))) {
     return Verdict::failure("it refused a call that it must take: " + verdict.detail);
   }
   return verdict;

@@ -1,45 +1,26 @@
 #include "common/harness/check/emulation_budget.hpp"
 
-#include <fmt/core.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstring>
-#include <filesystem>
-
-#include "common/harness/errors.hpp"
 
 namespace ladder {
+namespace {
 
-std::string emulated_program() {
-  std::error_code ignored;
-  const std::string path = std::filesystem::read_symlink("/proc/self/exe", ignored) += ".cpu";
-  return std::filesystem::exists(path, ignored) ? path : "";
+constexpr double flops_a_byte = 16;      // The harness fills, hashes and compares each byte.
+constexpr double flops_an_element = 16;  // A row kernel loads, converts and stores each element.
+
+}  // namespace
+
+double in_whole_tiles(int size, int tile) {
+  return static_cast<double>(round_up(std::int64_t{size}, std::max(tile, 1)));
 }
 
-void switch_to_emulator(char** argv) {
-  const std::string program = emulated_program();
-  if (program.empty()) {
-    throw Error(Exit::refused,
-                "--cpu: this program's twin, NAME.cpu, is not beside it. Build with "
-                "-DLADDER_EMULATOR=ON, and keep the two files together");
-  }
-  execv(program.c_str(), argv);
-  throw Error(Exit::wrong, fmt::format("could not start {}: {}", program, std::strerror(errno)));
+double row_kernel_flops(int rows, int cols, const Tiling& tiling) {
+  constexpr int least_row = 2048;
+  return flops_an_element * in_whole_tiles(rows, tiling.block_m) * in_whole_tiles(cols, least_row);
 }
 
 double emulation_cost(const Job& job, const Tiling& tiling, const Shape& shape) {
-  constexpr double flops_a_byte = 16;  // To fill it, hash it and compare it.
-  const auto padded = [&](int axis, int tile) {
-    return static_cast<double>(round_up(std::int64_t{shape[axis]}, std::max(tile, 1)));
-  };
-  // A kernel over rows and columns starts many threads for even the shortest row.
-  constexpr int least_row = 2048;
-  const double work =
-      shape.size() == 3
-          ? 2 * padded(0, tiling.block_m) * padded(1, tiling.block_n) * padded(2, tiling.block_k)
-          : flops_a_byte * padded(0, tiling.block_m) * padded(1, least_row);
-  return work + flops_a_byte * job.bytes(shape);
+  return job.emulated_flops(shape, tiling) + flops_a_byte * job.bytes(shape);
 }
 
 Shape shrunk_to(double limit, const Job& job, const Tiling& tiling, Shape shape) {

@@ -1,19 +1,10 @@
 /// @file
-/// The harness's side of the emulator: the way to it, and the shapes that it has time for.
+/// Which shapes the emulator has time for.
 #pragma once
 
-#include <string>
-
-#include "common/harness/chapter.hpp"
+#include "common/harness/job.hpp"
 
 namespace ladder {
-
-/// The chapter's program with the same kernels compiled for the CPU: its own path plus ".cpu".
-/// Empty if it was not built.
-std::string emulated_program();
-
-/// Replaces this process with that program, given the same arguments.
-[[noreturn]] void switch_to_emulator(char** argv);
 
 /// Limits on `emulation_cost`. On one core the slowest kernels get through about 10⁸ a second.
 namespace emulation_limit {
@@ -23,7 +14,14 @@ constexpr double sweep = 1 << 28;
 constexpr double any_shape = 4e9;
 }  // namespace emulation_limit
 
-/// About how much work a shape is, in FLOPs. A partial tile costs as much as a whole one.
+/// The size, rounded up to whole tiles: the emulator runs every thread of a partial tile too.
+double in_whole_tiles(int size, int tile);
+
+/// Job::emulated_flops for a kernel that does a little to each element of a matrix. Such a kernel
+/// starts many threads for even the shortest row.
+double row_kernel_flops(int rows, int cols, const Tiling& tiling);
+
+/// About how much work a shape is for the emulator and the checker together, in FLOPs.
 double emulation_cost(const Job& job, const Tiling& tiling, const Shape& shape);
 
 /// The shape, with its largest size halved until its cost is within the limit.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "common/harness/errors.hpp"
+#include "common/harness/time/rank_kernels.hpp"
 
 namespace ladder {
 namespace {
@@ -48,29 +49,6 @@ tune::Key tuning_key(const std::string& gpu_name, const Chapter& chapter, const 
           .layout = layout};
 }
 
-std::vector<tune::Standing> rank_kernels(const std::vector<Kernel>& candidates,
-                                         const std::function<Verdict(const Kernel&)>& judge,
-                                         const Timer& timer, const Protocol& final_protocol,
-                                         std::uint64_t seed) {
-  const auto reject = [&](std::size_t index) -> std::string {
-    const Kernel& candidate = candidates[index];
-    if (!candidate.ruled_out.empty()) return "ruled out: " + candidate.ruled_out;
-    const Verdict verdict = judge(candidate);
-    return verdict.passed() ? ""
-                            : "rejected: " + verdict.detail.substr(0, verdict.detail.find('\n'));
-  };
-  const auto time = [&](const std::vector<std::size_t>& indices, bool final) {
-    std::vector<Contender> contenders;
-    contenders.reserve(indices.size());
-    for (const std::size_t index : indices) contenders.push_back({candidates[index]});
-    std::vector<double> times(indices.size());
-    std::ranges::transform(timer.time(contenders, final ? final_protocol : screening, seed),
-                           times.begin(), median);
-    return times;
-  };
-  return tune::search(candidates.size(), reject, time);
-}
-
 Kernel tuned_kernel(const Gpu& gpu, const Chapter& chapter, const Form& form, Testbed& testbed,
                     const Timer* timer, bool search_again, std::uint64_t seed) {
   Kernel untuned = form.untuned(testbed.call(), chapter.folder.name);
@@ -99,6 +77,18 @@ Kernel tuned_kernel(const Gpu& gpu, const Chapter& chapter, const Form& form, Te
   const Kernel& winner = candidates[ranking.front().index];
   cache.store(key, winner.name, ranking.front().time_us);
   return winner;
+}
+
+Kernel named_variant(const Form& form, const Call& call, const std::string& text) {
+  std::string names;
+  for (const Kernel& variant : form.variants(call)) {
+    names += "\n  " + variant.name;
+    if (variant.name.find(text) == std::string::npos) continue;
+    if (variant.ruled_out.empty()) return variant;
+    names += " (ruled out: " + variant.ruled_out + ")";
+  }
+  throw Error(Exit::refused,
+              fmt::format("no variant that can run this call contains '{}':{}", text, names));
 }
 
 }  // namespace ladder

@@ -5,6 +5,7 @@
 
 #include "common/emulator/emulator.hpp"
 #include "common/harness/check/emulation_budget.hpp"
+#include "common/harness/cli/choose_variant.hpp"
 #include "common/harness/cli/run_sweep.hpp"
 
 namespace ladder {

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "common/harness/check/emulation_budget.hpp"
 #include "common/harness/cli/choose_variant.hpp"
+#include "common/harness/cli/emulated_program.hpp"
 #include "common/harness/cli/run_sweep.hpp"
 
 namespace ladder {
@@ -57,7 +57,7 @@ Exit run_chapter(const Chapter& chapter, int argc, char** argv) {
     switch_to_emulator(argv);
   }
   const Gpu gpu = open_gpu(options->device);
-  if (const std::string lack = gpu.lacks(chapter.folder); !lack.empty()) {
+  if (const std::string lack = gpu.lacks(chapter.folder.needs); !lack.empty()) {
     throw Error(Exit::unsupported, lack + (can_emulate ? ". --cpu runs it on the emulator" : ""));
   }
   return options->shapes.empty() ? run_sweep(chapter, *options, gpu, Place::gpu)

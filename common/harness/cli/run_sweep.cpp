@@ -60,16 +60,4 @@ Exit run_sweep(const Chapter& chapter, const Options& options, const Gpu& gpu, P
   return report.finish();
 }
 
-Kernel named_variant(const Form& form, const Call& call, const std::string& text) {
-  std::string names;
-  for (const Kernel& variant : form.variants(call)) {
-    names += "\n  " + variant.name;
-    if (variant.name.find(text) == std::string::npos) continue;
-    if (variant.ruled_out.empty()) return variant;
-    names += " (ruled out: " + variant.ruled_out + ")";
-  }
-  throw Error(Exit::refused,
-              fmt::format("no variant that can run this call contains '{}':{}", text, names));
-}
-
 }  // namespace ladder

@@ -1,26 +1,9 @@
 #include "common/harness/gpu/bandwidth_kernels.hpp"
 
 #include "common/harness/data/parallel.cuh"
-#include "common/ptx/griddepcontrol.cuh"
 
 namespace ladder {
 namespace {
-
-constexpr long long spin_cycles = 400'000;
-
-__device__ void wait_a_while() {
-  const long long start = clock64();
-  while (clock64() - start < spin_cycles) {
-  }
-}
-
-__global__ void harness_spin() { wait_a_while(); }
-
-__global__ void harness_copy_late(const uint4* source, uint4* target, std::size_t count) {
-  ptx::griddepcontrol_launch_dependents();
-  wait_a_while();
-  for (std::size_t i = threadIdx.x; i < count; i += blockDim.x) target[i] = source[i];
-}
 
 constexpr int read_threads = 256;
 constexpr int reads_in_flight = 4;
@@ -49,8 +32,6 @@ __global__ void harness_copy(const uint4* source, uint4* target, std::int64_t co
 
 }  // namespace
 
-void spin(cudaStream_t stream) { require(launch<harness_spin>({1, 1}, {stream}), "spinning"); }
-
 Status read_only(Bytes first, Bytes second, const Context& context) {
   const auto vectors = [](Bytes bytes) { return std::ssize(bytes) / vector_bytes; };
   const std::int64_t count = vectors(first) + vectors(second);
@@ -72,12 +53,6 @@ void replicate(const Allocation& source, const Allocation& target) {
   const std::size_t period = source.size() / sizeof(uint4);
   for_each(target.place(), static_cast<std::int64_t>(target.size() / sizeof(uint4)),
            [=] __host__ __device__(std::int64_t i) { to[i] = from[i % period]; });
-}
-
-void copy_late(const Allocation& source, const Allocation& target, cudaStream_t stream) {
-  require(launch<harness_copy_late>({1, loop_threads}, {stream}, source.data<uint4>(),
-                                    target.data<uint4>(), source.size() / sizeof(uint4)),
-          "copying an input");
 }
 
 }  // namespace ladder

@@ -1,5 +1,5 @@
 /// @file
-/// The small kernels that the timer and the sweep put around the kernel under test.
+/// Kernels that only move bytes. They serve as floors and baselines, and they prepare the timer.
 #pragma once
 
 #include <span>
@@ -12,9 +12,6 @@ namespace ladder {
 
 using Bytes = std::span<const std::byte>;
 
-/// Keeps the stream busy for about 0.2 ms, so that the host can queue what follows in time.
-void spin(cudaStream_t stream);
-
 /// Reads every byte of two 16-byte-aligned ranges, as fast as the card can, and writes nothing.
 Status read_only(Bytes first, Bytes second, const Context& context);
 
@@ -23,8 +20,5 @@ Status copy_bytes(Bytes source, std::byte* target, const Context& context);
 
 /// Fills `target` with copies of `source`, whose size divides its own.
 void replicate(const Allocation& source, const Allocation& target);
-
-/// Lets a dependent launch start at once, waits, and only then copies `source` to `target`.
-void copy_late(const Allocation& source, const Allocation& target, cudaStream_t stream);
 
 }  // namespace ladder

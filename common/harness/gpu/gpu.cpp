@@ -14,11 +14,18 @@ constexpr double gib = 1 << 30;
 
 int fp32_flops_per_clock(int architecture) { return architecture <= 80 ? 128 : 256; }
 
-/// For one SM. GeForce cards reach half of this with fp32 sums.
+/// The FLOPs of one SM's tensor cores in each clock. GeForce cards reach half of this with fp32
+/// accumulation.
 int tensor_flops_per_clock(int architecture) {
   if (architecture == 80 || architecture == 87) return 2048;
   if (architecture == hopper) return 4096;
   return architecture < 100 || architecture / 10 == 12 ? 1024 : 8192;
+}
+
+std::string describe(const Needs& needs) {
+  if (!needs.exactly) return fmt::format("sm_{} or later", needs.architecture);
+  if (needs.architecture == hopper) return "a Hopper GPU (sm_90a: H100, H200)";
+  return fmt::format("an sm_{0} GPU (sm_{0}a code runs on no other)", needs.architecture);
 }
 
 }  // namespace
@@ -43,12 +50,25 @@ std::string why_no_gpu() {
                      cudaGetErrorString(error));
 }
 
-std::string Gpu::lacks(const Folder& chapter) const {
-  if (chapter.needs == hopper ? architecture == hopper : architecture >= chapter.needs) return "";
-  return fmt::format("needs {}; {} is sm_{}",
-                     chapter.needs == hopper ? "a Hopper GPU (sm_90a: H100, H200)"
-                                             : fmt::format("sm_{} or later", chapter.needs),
-                     name, architecture);
+double Gpu::peak_flops(ElementType type) const {
+  switch (type) {
+    case ElementType::fp32:
+      return fp32_flops;
+    case ElementType::fp16:
+    case ElementType::bf16:
+      return tensor_flops;
+    case ElementType::e4m3fn:
+    case ElementType::e4m3fnuz:
+      break;
+  }
+  return 2 * tensor_flops;
+}
+
+std::string Gpu::lacks(const Needs& needs) const {
+  if (needs.exactly ? architecture == needs.architecture : architecture >= needs.architecture) {
+    return "";
+  }
+  return fmt::format("needs {}; {} is sm_{}", describe(needs), name, architecture);
 }
 
 Gpu open_gpu(int index) {

@@ -4,24 +4,29 @@
 
 #include <string>
 
-#include "common/harness/chapter.hpp"
+#include "common/harness/data/element_type.hpp"
 
 namespace ladder {
+
+/// The GPUs that can run a chapter: the NEEDS of its CMakeLists.txt.
+struct Needs {
+  int architecture;  ///< The oldest, such as 75 for sm_75.
+  /// Whether it is the only one. Code for sm_90a or sm_100a runs on no later architecture.
+  bool exactly = false;
+};
 
 struct Gpu {
   std::string name;
   int architecture = 0;
-  double fp32_flops = 0;    ///< A second, at the highest clock that the driver reports.
-  double tensor_flops = 0;  ///< The same for dense 16-bit products.
+  double fp32_flops = 0;    ///< The peak a second, at the highest clock that the driver reports.
+  double tensor_flops = 0;  ///< The peak a second of dense 16-bit products.
   double bandwidth = 0;     ///< Bytes a second.
 
-  [[nodiscard]] double peak_flops(ElementType type) const {
-    if (is_fp8(type)) return 2 * tensor_flops;
-    return type == ElementType::fp32 ? fp32_flops : tensor_flops;
-  }
+  /// The FLOPs a second of the units that multiply this type.
+  [[nodiscard]] double peak_flops(ElementType type) const;
 
-  /// What the chapter needs that this GPU lacks, or "" if it can run.
-  [[nodiscard]] std::string lacks(const Folder& chapter) const;
+  /// Why this GPU does not meet a chapter's needs, or "" if it does.
+  [[nodiscard]] std::string lacks(const Needs& needs) const;
 };
 
 /// Why this machine has no GPU to use, and what to do about it; or "" if it has one.

@@ -9,6 +9,7 @@
 #include "common/core/device.hpp"
 #include "common/harness/errors.hpp"
 #include "common/harness/gpu/bandwidth_kernels.hpp"
+#include "common/harness/gpu/delay_kernels.hpp"
 
 namespace ladder {
 namespace {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "common/harness/gpu/gpu.hpp"
+#include "common/harness/time/roofline.hpp"
 #include "common/harness/time/timer.hpp"
 
 namespace ladder {
@@ -26,21 +26,6 @@ struct Result {
 
   /// Above 1, ours is faster. Only where the baseline was timed.
   [[nodiscard]] double ratio() const { return median(baseline_samples) / median(samples); }
-};
-
-/// Where a shape stands on a card's roofline.
-struct Roofline {
-  Roofline(const Gpu& gpu, const Job& job, const Shape& shape);
-
-  double flops;
-  double bytes;
-  double compute_us;  ///< The FLOPs at the card's peak.
-  double memory_us;   ///< The bytes at the card's peak.
-
-  [[nodiscard]] bool memory_bound() const { return memory_us > compute_us; }
-
-  /// Throws if no kernel could do the job this quickly: the measurement must be wrong.
-  void require_possible(std::string_view name, double time_us) const;
 };
 
 /// Checks the contender and the baseline against fp64, and times them in the same rounds, along

@@ -7,6 +7,7 @@
 
 #include "common/core/device.hpp"
 #include "common/jobs/gemm/cublas.hpp"
+#include "common/jobs/gemm/job.hpp"
 
 namespace ladder {
 namespace {
@@ -34,6 +35,7 @@ class Fp8Job : public Job {
   Fp8Job(ElementType type, bool column_major, bool precise)
       : type_(type), column_major_(column_major), precise_(precise) {}
 
+  [[nodiscard]] std::string_view operation() const override { return "fp8"; }
   [[nodiscard]] ElementType type() const override { return type_; }
   [[nodiscard]] std::string_view shape_pattern() const override { return "MxNxK"; }
   [[nodiscard]] Shape default_shape() const override { return {1024, 4608, 7168}; }
@@ -84,7 +86,16 @@ class Fp8Job : public Job {
     return 2.0 * shape[0] * shape[1] * shape[2];
   }
 
-  /// Room for A and B in fp16, with aligned rows.
+  [[nodiscard]] double emulated_flops(const Shape& shape, const Tiling& tiling) const override {
+    return gemm_emulated_flops(shape, tiling);
+  }
+
+  /// The scales are left out: every chapter must take them at any alignment.
+  [[nodiscard]] std::vector<View> tiled_operands(const Call& call) const override {
+    return {call.inputs[0], call.inputs[1], call.outputs[0]};
+  }
+
+  /// The workspace has room for A and B in fp16, with aligned rows.
   [[nodiscard]] std::size_t workspace_bytes(const Shape& shape) const override {
     const double bytes =
         (1.0 * shape[0] + shape[1]) * 2 * static_cast<double>(round_up(std::int64_t{shape[2]}, 8));
@@ -174,6 +185,7 @@ const Job& column_major_fp8_job(ElementType type, bool precise) {
   static const std::array jobs{
       Fp8Job(ElementType::e4m3fn, true, false), Fp8Job(ElementType::e4m3fn, true, true),
       Fp8Job(ElementType::e4m3fnuz, true, false), Fp8Job(ElementType::e4m3fnuz, true, true)};
+  if (!is_fp8(type)) throw unsupported_type("the FP8 product", type);
   return jobs[(type == ElementType::e4m3fnuz ? 2 : 0) + (precise ? 1 : 0)];
 }
 

@@ -47,9 +47,19 @@ struct Library {
 };
 
 cudaDataType data_type(const View& view) {
-  if (view.type == ElementType::e4m3fn) return CUDA_R_8F_E4M3;
-  if (view.type == ElementType::fp32) return CUDA_R_32F;
-  return view.type == ElementType::fp16 ? CUDA_R_16F : CUDA_R_16BF;
+  switch (view.type) {
+    case ElementType::fp32:
+      return CUDA_R_32F;
+    case ElementType::fp16:
+      return CUDA_R_16F;
+    case ElementType::bf16:
+      return CUDA_R_16BF;
+    case ElementType::e4m3fn:
+      return CUDA_R_8F_E4M3;
+    case ElementType::e4m3fnuz:
+      break;
+  }
+  throw unsupported_type("cuBLAS", view.type);
 }
 
 cublasOperation_t b_operation(const Call& call) {

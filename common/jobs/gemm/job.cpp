@@ -4,18 +4,26 @@
 #include <array>
 #include <cmath>
 
+#include "common/harness/check/emulation_budget.hpp"
+#include "common/harness/gpu/bandwidth_kernels.hpp"
 #include "common/jobs/gemm/cublas.hpp"
 
 namespace ladder {
 namespace {
 
-/// Llama-3.1-8B's linear layers as {N, K}: down, qkv, o and gate_up.
-constexpr std::array<std::array<int, 2>, 4> llama_layers{
-    {{4096, 14336}, {6144, 4096}, {4096, 4096}, {28672, 4096}}};
+struct Layer {
+  std::string_view name;
+  int n;
+  int k;
+};
+
+/// Llama-3.1-8B's linear layers.
+constexpr std::array<Layer, 4> llama_layers{
+    {{"down", 4096, 14336}, {"qkv", 6144, 4096}, {"o", 4096, 4096}, {"gate_up", 28672, 4096}}};
 
 std::vector<Shape> llama_shapes(const std::vector<int>& token_counts) {
   std::vector<Shape> shapes;
-  for (const auto& [n, k] : llama_layers) {
+  for (const auto& [name, n, k] : llama_layers) {
     for (const int m : token_counts) shapes.push_back({m, n, k});
   }
   return shapes;
@@ -29,10 +37,18 @@ std::vector<int> llama_token_counts() {
   return counts;
 }
 
+Status read_inputs(const Call& call, const Context& context) {
+  const auto bytes = [](const View& view) {
+    return Bytes(static_cast<const std::byte*>(view.data), view.count() * size_of(view.type));
+  };
+  return read_only(bytes(call.inputs[0]), bytes(call.inputs[1]), context);
+}
+
 class GemmJob : public Job {
  public:
   explicit GemmJob(ElementType type) : type_(type) {}
 
+  [[nodiscard]] std::string_view operation() const override { return "gemm"; }
   [[nodiscard]] ElementType type() const override { return type_; }
   [[nodiscard]] std::string_view shape_pattern() const override { return "MxNxK"; }
   [[nodiscard]] Shape default_shape() const override { return {4096, 4096, 4096}; }
@@ -55,6 +71,14 @@ class GemmJob : public Job {
               {20, 256000, 3584}, {230, 8192, 3584},  {450, 3584, 14336}, {4000, 3584, 4096}}}};
   }
 
+  [[nodiscard]] std::string_view layer_of(const Shape& shape) const override {
+    if (std::ranges::count(llama_token_counts(), shape[0]) == 0) return "";
+    for (const auto& [name, n, k] : llama_layers) {
+      if (n == shape[1] && k == shape[2]) return name;
+    }
+    return "";
+  }
+
   [[nodiscard]] std::vector<OperandSpec> inputs(const Shape& shape) const override {
     const int n = shape[1];
     const int k = shape[2];
@@ -68,6 +92,10 @@ class GemmJob : public Job {
 
   [[nodiscard]] double flops(const Shape& shape) const override {
     return 2.0 * shape[0] * shape[1] * shape[2];
+  }
+
+  [[nodiscard]] double emulated_flops(const Shape& shape, const Tiling& tiling) const override {
+    return gemm_emulated_flops(shape, tiling);
   }
 
   void reference(Place place, const Call& call) const override { gemm_reference(place, call); }
@@ -90,6 +118,10 @@ class GemmJob : public Job {
     return cublaslt_algorithms(call);
   }
 
+  [[nodiscard]] std::optional<Kernel> read_floor() const override {
+    return Kernel{"a read of A and B", read_inputs};
+  }
+
   [[nodiscard]] std::vector<Case> sweep(const Tiling& tiling, std::uint64_t seed) const override {
     return gemm_cases(type_, tiling, seed);
   }
@@ -100,10 +132,17 @@ class GemmJob : public Job {
 
 }  // namespace
 
+double gemm_emulated_flops(const Shape& shape, const Tiling& tiling) {
+  return 2 * in_whole_tiles(shape[0], tiling.block_m) * in_whole_tiles(shape[1], tiling.block_n) *
+         in_whole_tiles(shape[2], tiling.block_k);
+}
+
 const Job& gemm_job(ElementType type) {
   static const std::array jobs{GemmJob(ElementType::fp32), GemmJob(ElementType::fp16),
                                GemmJob(ElementType::bf16)};
-  return jobs[static_cast<std::size_t>(type)];
+  const auto found = std::ranges::find(jobs, type, &GemmJob::type);
+  if (found == jobs.end()) throw unsupported_type("the plain GEMM", type);
+  return *found;
 }
 
 }  // namespace ladder

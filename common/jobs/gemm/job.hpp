@@ -15,6 +15,9 @@ constexpr bool b_is_transposed(ElementType type) { return type != ElementType::f
 /// Job::reference for a GEMM.
 void gemm_reference(Place place, const Call& call);
 
+/// Job::emulated_flops for any product of the shape M×N×K.
+double gemm_emulated_flops(const Shape& shape, const Tiling& tiling);
+
 /// Job::sweep for a GEMM.
 std::vector<Case> gemm_cases(ElementType type, const Tiling& tiling, std::uint64_t seed);
 

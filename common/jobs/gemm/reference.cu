@@ -1,3 +1,4 @@
+#include "common/core/number_types.hpp"
 #include "common/jobs/gemm/job.hpp"
 #include "common/jobs/gemm/sum_products.cuh"
 
@@ -26,9 +27,18 @@ void multiply(Place place, const Call& call) {
 
 void gemm_reference(Place place, const Call& call) {
   const ElementType type = call.inputs[0].type;
-  if (type == ElementType::fp32) multiply<float>(place, call);
-  if (type == ElementType::fp16) multiply<fp16>(place, call);
-  if (type == ElementType::bf16) multiply<bf16>(place, call);
+  switch (type) {
+    case ElementType::fp32:
+      return multiply<float>(place, call);
+    case ElementType::fp16:
+      return multiply<fp16>(place, call);
+    case ElementType::bf16:
+      return multiply<bf16>(place, call);
+    case ElementType::e4m3fn:
+    case ElementType::e4m3fnuz:
+      break;
+  }
+  throw unsupported_type("the plain GEMM's reference", type);
 }
 
 }  // namespace ladder

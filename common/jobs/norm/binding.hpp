@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/core/norm.hpp"
-#include "common/jobs/gemm/binding.hpp"
+#include "common/harness/binding.hpp"
 #include "common/jobs/norm/job.hpp"
 
 namespace ladder {
@@ -32,15 +32,6 @@ struct Binding<AddNormQuantize> {
             Scales<float>::transposed(call.outputs[2].as<float>()),
             call.outputs[1].as<bf16>(),
             norm_epsilon};
-  }
-};
-
-template <>
-struct Binding<NormGemm> {
-  static NormGemm read(const Call& call) {
-    return {Binding<AddNormQuantize>::read(norm_of(call)), call.inputs[3].as<const e4m3>(),
-            Scales<const float>::plain(call.inputs[4].as<const float>()),
-            call.outputs[0].as<bf16>()};
   }
 };
 

@@ -3,7 +3,8 @@
 #include <mutex>
 #include <tuple>
 
-#include "common/jobs/fp8/job.hpp"
+#include "common/harness/check/emulation_budget.hpp"
+#include "common/jobs/quantize/job.hpp"
 
 namespace ladder {
 namespace {
@@ -13,6 +14,7 @@ class NormJob : public Job {
   NormJob(ElementType type, NormOutput output, bool rounds_sum)
       : type_(type), output_(output), rounds_sum_(rounds_sum) {}
 
+  [[nodiscard]] std::string_view operation() const override { return "norm"; }
   [[nodiscard]] ElementType type() const override { return type_; }
   [[nodiscard]] std::string_view shape_pattern() const override { return "ROWSxHIDDEN"; }
   [[nodiscard]] Shape default_shape() const override { return {8192, 4096}; }
@@ -49,6 +51,10 @@ class NormJob : public Job {
     return 5.0 * shape[0] * shape[1];
   }
 
+  [[nodiscard]] double emulated_flops(const Shape& shape, const Tiling& tiling) const override {
+    return row_kernel_flops(shape[0], shape[1], tiling);
+  }
+
   void reference(Place place, const Call& call) const override {
     norm_reference(place, call, output_);
   }
@@ -61,10 +67,8 @@ class NormJob : public Job {
     const double fp32_errors = (64 + shape[1] / 1024.0) * unit_roundoff(ElementType::fp32);
     // A rounded sum errs once in the element, and once more in the mean of the squares.
     const int roundings = rounds_sum_ && output == 0 ? 3 : 1;
-    const double smallest = type == ElementType::e4m3fn ? 0x1p-9
-                            : type == ElementType::fp16 ? 0x1p-24
-                                                        : 0x1p-133;
-    return {roundings * unit_roundoff(type) + fp32_errors, smallest / 2 * (1 + 16 * fp32_errors)};
+    return {roundings * unit_roundoff(type) + fp32_errors,
+            traits_of(type).smallest / 2 * (1 + 16 * fp32_errors)};
   }
 
   [[nodiscard]] Kernel baseline() const override {
@@ -73,9 +77,6 @@ class NormJob : public Job {
             }};
   }
   [[nodiscard]] bool baseline_computes() const override { return false; }
-  [[nodiscard]] std::vector<Kernel> baseline_algorithms(const Call& /*call*/) const override {
-    return {};
-  }
 
   [[nodiscard]] std::vector<Case> sweep(const Tiling& /*tiling*/,
                                         std::uint64_t seed) const override {
@@ -92,6 +93,9 @@ class NormJob : public Job {
 }  // namespace
 
 const Job& norm_job(ElementType type, NormOutput output, bool rounds_sum) {
+  // The baseline adds pairs of 16-bit values, and knows these two kinds.
+  if (type != ElementType::fp16 && type != ElementType::bf16)
+    throw unsupported_type("the norm", type);
   static std::mutex mutex;
   static std::map<std::tuple<ElementType, NormOutput, bool>, NormJob> jobs;
   const std::scoped_lock lock(mutex);

@@ -1,8 +1,8 @@
 #include <cmath>
 
 #include "common/harness/data/parallel.cuh"
-#include "common/jobs/fp8/job.hpp"
 #include "common/jobs/norm/job.hpp"
+#include "common/jobs/quantize/job.hpp"
 
 namespace ladder {
 namespace {

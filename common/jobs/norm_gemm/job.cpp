@@ -1,6 +1,10 @@
+#include "common/jobs/norm_gemm/job.hpp"
+
 #include <array>
 
+#include "common/core/number_types.hpp"
 #include "common/jobs/fp8/job.hpp"
+#include "common/jobs/gemm/job.hpp"
 #include "common/jobs/norm/job.hpp"
 
 namespace ladder {
@@ -21,6 +25,7 @@ class NormGemmJob : public Job {
   NormGemmJob(Kernel unfused, std::vector<Kernel> parts)
       : unfused_(std::move(unfused)), parts_(std::move(parts)) {}
 
+  [[nodiscard]] std::string_view operation() const override { return "norm_gemm"; }
   [[nodiscard]] ElementType type() const override { return ElementType::e4m3fn; }
   [[nodiscard]] std::string_view shape_pattern() const override { return "MxNxK"; }
   [[nodiscard]] Shape default_shape() const override { return {8192, 6144, 4096}; }
@@ -42,6 +47,10 @@ class NormGemmJob : public Job {
 
   [[nodiscard]] double flops(const Shape& shape) const override {
     return second_step().flops(shape);
+  }
+
+  [[nodiscard]] double emulated_flops(const Shape& shape, const Tiling& tiling) const override {
+    return gemm_emulated_flops(shape, tiling);
   }
 
   [[nodiscard]] std::size_t workspace_bytes(const Shape& shape) const override {
@@ -73,9 +82,6 @@ class NormGemmJob : public Job {
               const Status status = unfused_.launch(call, context);
               return status.ok() ? library.launch(product, context) : status;
             }};
-  }
-  [[nodiscard]] std::vector<Kernel> baseline_algorithms(const Call& /*call*/) const override {
-    return {};
   }
   [[nodiscard]] std::vector<Kernel> parts() const override { return parts_; }
 

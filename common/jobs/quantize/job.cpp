@@ -1,8 +1,10 @@
+#include "common/jobs/quantize/job.hpp"
+
 #include <array>
 #include <cmath>
 
+#include "common/harness/check/emulation_budget.hpp"
 #include "common/harness/gpu/bandwidth_kernels.hpp"
-#include "common/jobs/fp8/job.hpp"
 
 namespace ladder {
 namespace {
@@ -11,6 +13,7 @@ class QuantizeJob : public Job {
  public:
   explicit QuantizeJob(int block_rows) : block_rows_(block_rows) {}
 
+  [[nodiscard]] std::string_view operation() const override { return "quantize"; }
   [[nodiscard]] ElementType type() const override { return ElementType::e4m3fn; }
   [[nodiscard]] std::string_view shape_pattern() const override { return "ROWSxCOLS"; }
   [[nodiscard]] Shape default_shape() const override { return {16384, 7168}; }
@@ -32,6 +35,10 @@ class QuantizeJob : public Job {
 
   [[nodiscard]] double flops(const Shape& shape) const override {
     return 2.0 * shape[0] * shape[1];
+  }
+
+  [[nodiscard]] double emulated_flops(const Shape& shape, const Tiling& tiling) const override {
+    return row_kernel_flops(shape[0], shape[1], tiling);
   }
 
   void reference(Place place, const Call& call) const override {
@@ -60,9 +67,6 @@ class QuantizeJob : public Job {
             }};
   }
   [[nodiscard]] bool baseline_computes() const override { return false; }
-  [[nodiscard]] std::vector<Kernel> baseline_algorithms(const Call& /*call*/) const override {
-    return {};
-  }
 
   [[nodiscard]] std::vector<Case> sweep(const Tiling& /*tiling*/,
                                         std::uint64_t /*seed*/) const override {
@@ -100,6 +104,9 @@ class QuantizeJob : public Job {
 
 const Job& quantize_job(int block_rows) {
   static const std::array jobs{QuantizeJob(1), QuantizeJob(scale_block)};
+  if (block_rows != 1 && block_rows != scale_block) {
+    throw std::invalid_argument("a quantiser's blocks have 1 or 128 rows");
+  }
   return jobs[block_rows == 1 ? 0 : 1];
 }
 

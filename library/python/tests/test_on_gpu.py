@@ -12,6 +12,7 @@ import cases
 import torch
 
 import kernel_ladder as kl
+from kernel_ladder import binding
 
 
 def moved(arguments, device):
@@ -85,6 +86,18 @@ class OnGpu(cases.Cases, unittest.TestCase):
             got = chain(True)
         graph.replay()
         self.assert_same(got, expected)
+
+    def test_the_binding_takes_no_dtype_for_another(self):
+        x = self.normal(8, 8, dtype=torch.float32)
+        view = binding.view(x)
+        for name, arguments in (
+            ("gemm", [view] * 3),
+            ("gemm_fp8", [*[view] * 5, False, None, 0]),
+            ("quantize", [*[view] * 3, False]),
+            ("add_rmsnorm", [*[view] * 3, 1e-5, view, view]),
+        ):
+            with self.subTest(name), self.assertRaisesRegex(ValueError, "no kernel takes this"):
+                binding.launch(name, x.device, *arguments)
 
     def test_refusals_that_need_a_gpu(self):
         x = self.normal(8, 8)

@@ -1,0 +1,101 @@
+/// @file
+/// The element types that the harness knows, as values at run time.
+///
+/// Code that depends on the type uses a `switch` with no `default`. A new type then stops the build
+/// at each place that must learn of it.
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string_view>
+#include <type_traits>
+
+#include "common/core/number_types.hpp"
+#include "common/harness/data/fp8_format.hpp"
+
+namespace ladder {
+
+enum class ElementType : std::uint8_t { fp32, fp16, bf16, e4m3fn, e4m3fnuz };
+
+/// The ElementType of a C++ type. Any other type is a compile error.
+template <typename T>
+constexpr ElementType element_type_of = [] {
+  if constexpr (std::is_same_v<T, float>) {
+    return ElementType::fp32;
+  } else if constexpr (std::is_same_v<T, fp16>) {
+    return ElementType::fp16;
+  } else if constexpr (std::is_same_v<T, bf16>) {
+    return ElementType::bf16;
+  } else if constexpr (std::is_same_v<T, e4m3>) {
+    return ElementType::e4m3fn;
+  } else {
+    static_assert(std::is_same_v<T, e4m3fnuz>, "the harness has no ElementType for this type");
+    return ElementType::e4m3fnuz;
+  }
+}();
+
+struct ElementTraits {
+  std::string_view name;  ///< What `--dtype` and the JSON call the type.
+  double unit_roundoff;   ///< The largest relative error of rounding a number to it.
+  double smallest;        ///< Its smallest positive number, which is subnormal.
+};
+
+constexpr ElementTraits traits_of(ElementType type) {
+  switch (type) {
+    case ElementType::fp32:
+      return {"fp32", 0x1p-24, 0x1p-149};
+    case ElementType::fp16:
+      return {"fp16", 0x1p-11, 0x1p-24};
+    case ElementType::bf16:
+      return {"bf16", 0x1p-8, 0x1p-133};
+    case ElementType::e4m3fn:
+      return {"e4m3fn", 0x1p-4, 0x1p-9};
+    case ElementType::e4m3fnuz:
+      return {"e4m3fnuz", 0x1p-4, 0x1p-10};
+  }
+  throw std::invalid_argument("this is no ElementType");
+}
+
+constexpr std::string_view name_of(ElementType type) { return traits_of(type).name; }
+constexpr double unit_roundoff(ElementType type) { return traits_of(type).unit_roundoff; }
+
+__host__ __device__ constexpr bool is_fp8(ElementType type) {
+  return type == ElementType::e4m3fn || type == ElementType::e4m3fnuz;
+}
+
+/// The bytes of one element.
+__host__ __device__ constexpr int size_of(ElementType type) {
+  switch (type) {
+    case ElementType::e4m3fn:
+    case ElementType::e4m3fnuz:
+      return 1;
+    case ElementType::fp32:
+      return 4;
+    case ElementType::fp16:
+    case ElementType::bf16:
+      break;
+  }
+  return 2;
+}
+
+__host__ __device__ constexpr Fp8Format fp8_format(ElementType type) {
+  return {type == ElementType::e4m3fnuz};
+}
+
+/// The nearest number that this type can hold.
+__host__ __device__ inline float round_to(ElementType type, float value) {
+  switch (type) {
+    case ElementType::e4m3fn:
+    case ElementType::e4m3fnuz:
+      return fp8_format(type).decode(fp8_format(type).encode(value));
+    case ElementType::fp32:
+      return value;
+    case ElementType::fp16:
+      return float(fp16(value));
+    case ElementType::bf16:
+      break;
+  }
+  return float(bf16(value));
+}
+
+}  // namespace ladder

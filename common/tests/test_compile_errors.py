@@ -1,0 +1,75 @@
+"""What the harness does not know stops the build, and is never taken for something else."""
+
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+from common.tests.programs import ROOT
+
+NVCC = os.environ.get("CUDACXX", "nvcc")
+CMAKE = os.environ.get("LADDER_CMAKE", "cmake")
+
+
+def output_of(command, name, text):
+    """Runs the command on a file with this text, and returns its exit status and its messages."""
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, name).write_text(text)
+        process = subprocess.run(
+            [*command, name], cwd=scratch, capture_output=True, text=True, check=False
+        )
+    return process.returncode, process.stderr
+
+
+def compile_form(arguments):
+    source = f"""
+        #include "common/jobs/gemm/binding.hpp"
+        using namespace ladder;
+        struct WithBias {{ Matrix<const float> a, b; Matrix<float> c; Matrix<const float> bias; }};
+        Status launcher(const {arguments}&, const Context&);
+        const Form made = form(launcher);"""
+    return output_of([NVCC, "-std=c++20", f"-I{ROOT}", "-c"], "form.cpp", source)
+
+
+def read_needs(needs):
+    script = f"""
+        include("{ROOT}/cmake/Needs.cmake")
+        set(ladder_architectures 75 90 120)
+        ladder_needs("{needs}")
+        message("${{needs_number}} ${{needs_exactly}} ${{needs_architectures}}")"""
+    return output_of([CMAKE, "-P"], "needs.cmake", script)
+
+
+class Bindings(unittest.TestCase):
+    def test_known_arguments_compile(self):
+        self.assertEqual(compile_form("GemmNT<bf16>"), (0, ""))
+
+    def test_unknown_arguments_and_element_types_do_not(self):
+        for arguments, message in (
+            ("WithBias", "these arguments have no Binding"),
+            ("GemmNT<double>", "no ElementType for this type"),
+            ("GemmNT<float>", "take a Gemm"),
+        ):
+            with self.subTest(arguments):
+                status, messages = compile_form(arguments)
+                self.assertNotEqual(status, 0)
+                self.assertIn(message, messages)
+
+
+class Needs(unittest.TestCase):
+    def test_a_number_means_that_or_later_and_with_an_a_that_alone(self):
+        for needs, expected in (
+            ("80", "80 false 90;120"),
+            ("90", "90 false 90;120"),
+            ("121", "121 false 121"),
+            ("90a", "90 true 90a-real"),
+            ("100a", "100 true 100a-real"),
+        ):
+            self.assertEqual(read_needs(needs), (0, f"{expected}\n"))
+
+    def test_anything_else_is_refused(self):
+        for needs in ("", "sm_90", "Hopper", "90b"):
+            status, messages = read_needs(needs)
+            self.assertNotEqual(status, 0)
+            self.assertIn(f"NEEDS is '{needs}'", messages)
