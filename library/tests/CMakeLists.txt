@@ -5,6 +5,8 @@ target_link_libraries(library_tests PRIVATE KernelLadder::kernels ladder_options
 gtest_discover_tests(library_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                      PROPERTIES RESOURCE_LOCK gpu TIMEOUT 300)
 
+add_subdirectory(released)
+
 # Compiled here too, so that the warnings and the linters see it.
 add_library(outside_program OBJECT outside/main.cpp)
 target_link_libraries(outside_program PRIVATE KernelLadder::kernels ladder_options)
