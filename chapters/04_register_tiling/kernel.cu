@@ -68,9 +68,9 @@ __global__ void __launch_bounds__(threads, blocks_per_sm) gemm_kernel(Gemm args)
   auto a = args.a.from(tile.row, 0);
   auto b = args.b.from(0, tile.col);
   const auto c = args.c.from(tile.row, tile.col);
-  constexpr int across = block_n / thread_n;
+  constexpr int threads_n = block_n / thread_n;
   const int thread = threadIdx.x;
-  const Position own{thread / across * thread_m, thread % across * thread_n};
+  const Position own{thread / threads_n * thread_m, thread % threads_n * thread_n};
 
   Accumulator acc = {};
   for (; a.cols > 0; a = a.from(0, block_k), b = b.from(block_k, 0)) {

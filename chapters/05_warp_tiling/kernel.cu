@@ -153,7 +153,7 @@ __global__ void __launch_bounds__(threads, blocks_per_sm) gemm_kernel(Gemm args)
     b = b.from(block_k, 0);
   };
   // Two copies of the loop: nearly all the time goes to the first, which has no edge tests.
-  for (int left = whole_tiles(a, b); left > 0; --left) step(true);
+  for (int tiles_left = whole_tiles(a, b); tiles_left > 0; --tiles_left) step(true);
   while (a.cols > 0) step(false);
   store_tile(c.from(own.row, own.col), acc);
 }

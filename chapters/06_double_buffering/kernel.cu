@@ -26,7 +26,7 @@ constexpr int blocks_per_sm = 2;  // Holds the compiler to 128 registers a threa
 using Tile = RegisterTile<TileSizes{block_m, block_n, block_k, warp_m, warp_n, thread_m, thread_n}>;
 
 __global__ void __launch_bounds__(Tile::threads, blocks_per_sm) gemm_kernel(Gemm args) {
-  auto& pipeline = shared_memory<Tile::Stage[stages]>();
+  auto& buffers = shared_memory<Tile::Stage[stages]>();
   const Position tile = tile_corner(args.c, block_m, block_n, blockIdx.x);
   auto a = args.a.from(tile.row, 0);
   auto b = args.b.from(0, tile.col);
@@ -39,33 +39,33 @@ __global__ void __launch_bounds__(Tile::threads, blocks_per_sm) gemm_kernel(Gemm
     b = b.from(block_k, 0);
     return Tile::fetch_tile(a, b, whole);  // Past the end of K it gives zeros.
   };
-  int left = ceil_div(a.cols, block_k);
-  const int ragged = left - Tile::whole_tiles(a, b);
+  int tiles_left = ceil_div(a.cols, block_k);
+  const int edge_tiles = tiles_left - Tile::whole_tiles(a, b);
   int stage = 0;
-  Tile::stash_tile(pipeline[stage], Tile::fetch_tile(a, b, false));
+  Tile::stash_tile(buffers[stage], Tile::fetch_tile(a, b, false));
   Tile::Fetched fetched = fetch_next_tile(false);
   __syncthreads();
-  auto next = Tile::load_fragments(pipeline[stage], 0, own);
+  auto next_fragments = Tile::load_fragments(buffers[stage], 0, own);
 
   Tile::Accumulator acc = {};
   const auto step = [&](bool whole) {
 #pragma unroll
     for (int k = 0; k < block_k; ++k) {
       // The same trick one level down: the next fragments load while these are multiplied.
-      const auto fragments = next;
+      const auto fragments = next_fragments;
       if (k == block_k - 1) {
         stage ^= 1;
-        Tile::stash_tile(pipeline[stage], fetched);
+        Tile::stash_tile(buffers[stage], fetched);
         fetched = fetch_next_tile(whole);  // Nothing waits for these loads until the next step.
         __syncthreads();
       }
-      next = Tile::load_fragments(pipeline[stage], (k + 1) % block_k, own);
+      next_fragments = Tile::load_fragments(buffers[stage], (k + 1) % block_k, own);
       Tile::multiply_fragments(acc, fragments);
     }
   };
   // A step fetches the tile two after its own.
-  for (; left > ragged + 2; --left) step(true);
-  for (; left > 0; --left) step(false);
+  for (; tiles_left > edge_tiles + 2; --tiles_left) step(true);
+  for (; tiles_left > 0; --tiles_left) step(false);
   Tile::store_tile(c.from(own.row, own.col), acc);
 }
 

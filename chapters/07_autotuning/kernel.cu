@@ -53,7 +53,7 @@ __global__ void __launch_bounds__(TileOf<candidates[index]>::threads,
   using Tile = TileOf<candidates[index]>;
   constexpr int block_k = Tile::block_k;
   constexpr int stages = candidates[index].stages;
-  auto& pipeline = shared_memory<typename Tile::Stage[stages]>();
+  auto& buffers = shared_memory<typename Tile::Stage[stages]>();
   const Position tile = tile_corner(args.c, Tile::block_m, Tile::block_n, blockIdx.x);
   auto a = args.a.from(tile.row, 0);
   auto b = args.b.from(0, tile.col);
@@ -66,34 +66,34 @@ __global__ void __launch_bounds__(TileOf<candidates[index]>::threads,
     b = b.from(block_k, 0);
     return Tile::fetch_tile(a, b, whole);  // Past the end of K it gives zeros.
   };
-  int left = ceil_div(a.cols, block_k);
-  const int ragged = left - Tile::whole_tiles(a, b);
+  int tiles_left = ceil_div(a.cols, block_k);
+  const int edge_tiles = tiles_left - Tile::whole_tiles(a, b);
   int stage = 0;
-  Tile::stash_tile(pipeline[stage], Tile::fetch_tile(a, b, false));
+  Tile::stash_tile(buffers[stage], Tile::fetch_tile(a, b, false));
   auto fetched = fetch_next_tile(false);
   __syncthreads();
-  auto next = Tile::load_fragments(pipeline[stage], 0, own);
+  auto next_fragments = Tile::load_fragments(buffers[stage], 0, own);
 
   typename Tile::Accumulator acc = {};
   const auto step = [&](bool whole) {
 #pragma unroll
     for (int k = 0; k < block_k; ++k) {
       // The same trick one level down: the next fragments load while these are multiplied.
-      const auto fragments = next;
+      const auto fragments = next_fragments;
       if (k == block_k - 1) {
         if (stages == 1) __syncthreads();  // The only stage is still being read.
         stage ^= stages - 1;
-        Tile::stash_tile(pipeline[stage], fetched);
+        Tile::stash_tile(buffers[stage], fetched);
         fetched = fetch_next_tile(whole);  // Nothing waits for these loads until the next step.
         __syncthreads();
       }
-      next = Tile::load_fragments(pipeline[stage], (k + 1) % block_k, own);
+      next_fragments = Tile::load_fragments(buffers[stage], (k + 1) % block_k, own);
       Tile::multiply_fragments(acc, fragments);
     }
   };
   // A step fetches the tile two after its own.
-  for (; left > ragged + 2; --left) step(true);
-  for (; left > 0; --left) step(false);
+  for (; tiles_left > edge_tiles + 2; --tiles_left) step(true);
+  for (; tiles_left > 0; --tiles_left) step(false);
   Tile::store_tile(c.from(own.row, own.col), acc);
 }
 

@@ -103,7 +103,7 @@ __device__ void store_tile(const Matrix<T>& c, const Accumulator& acc) {
 
 template <typename T>
 __global__ void __launch_bounds__(threads) gemm_kernel(GemmNT<T> args) {
-  auto& pipeline = shared_memory<Stage<T>[stages]>();
+  auto& buffers = shared_memory<Stage<T>[stages]>();
   const Position tile = tile_corner(args.c, block_m, block_n, blockIdx.x);
   auto a = args.a.from(tile.row, 0);
   auto b = args.b.from(tile.col, 0);
@@ -121,27 +121,27 @@ __global__ void __launch_bounds__(threads) gemm_kernel(GemmNT<T> args) {
     }
     ptx::cp_async_commit_group();
   };
-  for (auto& stage : pipeline) load_next_tile(stage);
+  for (auto& stage : buffers) load_next_tile(stage);
   ptx::cp_async_wait_group<stages - 1>();
   __syncthreads();
   int stage = 0;
-  Fragments next = load_fragments(pipeline[stage], 0, own);
+  Fragments next_fragments = load_fragments(buffers[stage], 0, own);
 
   Accumulator acc = {};
   for (int tiles_left = ceil_div(args.a.cols, block_k); tiles_left > 0; --tiles_left) {
 #pragma unroll
     for (int k = 0; k < block_k; k += ptx::mma_k) {
-      const Fragments fragments = next;
-      Stage<T>& current = pipeline[stage];
-      const bool last = k + ptx::mma_k == block_k;
-      if (last) {
+      const Fragments fragments = next_fragments;
+      Stage<T>& current = buffers[stage];
+      const bool last_k = k + ptx::mma_k == block_k;
+      if (last_k) {
         ptx::cp_async_wait_group<stages - 2>();  // This thread's part of the next tile has landed,
         __syncthreads();  // and so has everyone's; nobody reads `current` again.
         stage = (stage + 1) % stages;
       }
-      next = load_fragments(pipeline[stage], (k + ptx::mma_k) % block_k, own);
+      next_fragments = load_fragments(buffers[stage], (k + ptx::mma_k) % block_k, own);
       multiply_fragments<T>(acc, fragments);
-      if (last) load_next_tile(current);
+      if (last_k) load_next_tile(current);
     }
   }
   store_tile(c.from(own.row, own.col), acc);

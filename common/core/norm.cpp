@@ -33,10 +33,10 @@ Status check_rows(const Args& args, const Footprint& output) {
 template <typename Args>
 std::optional<Status> settle(const Args& args, const Footprint& output) {
   if (const Status status = check_rows(args, output); !status.ok()) return status;
-  const Footprint sum(args.new_residual);
-  if (sum.address != 0 || sum.rows != 0 || sum.cols != 0) {
-    if (const Status status = check_rows(args, sum); !status.ok()) return status;
-    if (overlap(sum, output)) return Status::refused("the two outputs overlap");
+  const Footprint new_residual(args.new_residual);
+  if (new_residual.address != 0 || new_residual.rows != 0 || new_residual.cols != 0) {
+    if (const Status status = check_rows(args, new_residual); !status.ok()) return status;
+    if (overlap(new_residual, output)) return Status::refused("the two outputs overlap");
   }
   if (args.weight.rows != 1 || args.weight.cols != args.hidden.cols) {
     return Status::refused("the weight must be one row, as long as hidden's");

@@ -10,27 +10,25 @@
 
 namespace ladder::ptx {
 
-__device__ inline void ldmatrix(std::uint32_t (&pairs)[4], const void* row) {
+__device__ inline void ldmatrix(std::uint32_t (&regs)[4], const void* row) {
   asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-               : "=r"(pairs[0]), "=r"(pairs[1]), "=r"(pairs[2]), "=r"(pairs[3])
+               : "=r"(regs[0]), "=r"(regs[1]), "=r"(regs[2]), "=r"(regs[3])
                : "r"(cvta_to_shared(row))
                : "memory");
 }
 
-__device__ inline void stmatrix(void* row, const std::uint32_t (&pairs)[4]) {
+__device__ inline void stmatrix(void* row, const std::uint32_t (&regs)[4]) {
   asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};"
                :
-               : "r"(cvta_to_shared(row)), "r"(pairs[0]), "r"(pairs[1]), "r"(pairs[2]),
-                 "r"(pairs[3])
+               : "r"(cvta_to_shared(row)), "r"(regs[0]), "r"(regs[1]), "r"(regs[2]), "r"(regs[3])
                : "memory");
 }
 
 /// As `stmatrix`, with each of the four matrices transposed on its way.
-__device__ inline void stmatrix_trans(void* row, const std::uint32_t (&pairs)[4]) {
+__device__ inline void stmatrix_trans(void* row, const std::uint32_t (&regs)[4]) {
   asm volatile("stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1, %2, %3, %4};"
                :
-               : "r"(cvta_to_shared(row)), "r"(pairs[0]), "r"(pairs[1]), "r"(pairs[2]),
-                 "r"(pairs[3])
+               : "r"(cvta_to_shared(row)), "r"(regs[0]), "r"(regs[1]), "r"(regs[2]), "r"(regs[3])
                : "memory");
 }
 

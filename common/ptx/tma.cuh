@@ -31,9 +31,9 @@ __device__ inline void cp_async_bulk_tensor_load(void* shared, const CUtensorMap
 __device__ inline void cp_async_bulk_tensor_multicast(void* shared, const CUtensorMap& map,
                                                       Position at, Barrier& barrier, int blocks) {
   const std::int32_t coordinates[] = {at.col, at.row};
-  const auto everyone = static_cast<std::uint16_t>((1U << blocks) - 1);
+  const auto cta_mask = static_cast<std::uint16_t>((1U << blocks) - 1);
   cuda::ptx::cp_async_bulk_tensor(cuda::ptx::space_cluster, cuda::ptx::space_global, shared, &map,
-                                  coordinates, &barrier, everyone);
+                                  coordinates, &barrier, cta_mask);
 }
 
 /// What L2 should do with the lines that a load brings in. Give none for data that many SMs read:

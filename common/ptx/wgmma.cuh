@@ -43,12 +43,12 @@ __device__ void wgmma_wait_group() {
 /// Waits for all but the `pending` newest groups, after which `acc` may be read. The compiler
 /// believes that a wgmma wrote them when it started; the empty statements keep it from reading them
 /// before the wait.
-template <int pending, int groups>
-__device__ void wgmma_wait_group(float (&acc)[groups][4]) {
+template <int pending, int count>
+__device__ void wgmma_wait_group(float (&acc)[count][4]) {
   wgmma_wait_group<pending>();
 #pragma unroll
-  for (auto& group : acc) {
-    asm volatile("" : "+f"(group[0]), "+f"(group[1]), "+f"(group[2]), "+f"(group[3])::"memory");
+  for (auto& regs : acc) {
+    asm volatile("" : "+f"(regs[0]), "+f"(regs[1]), "+f"(regs[2]), "+f"(regs[3])::"memory");
   }
 }
 

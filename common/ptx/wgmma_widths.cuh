@@ -13,28 +13,28 @@
 // clang-format off
 
 // "1, 1" says to negate neither A nor B. 16-bit types add "0, 0": both are K-major, as FP8 must be.
-#define LADDER_WGMMA_ASM(width, k, type, layout)                                    \
-  asm volatile("{\n"                                                                \
-               ".reg .pred accumulate;\n"                                           \
-               "setp.ne.b32 accumulate, %2, 0;\n"                                   \
-               "wgmma.mma_async.sync.aligned.m64n" #width k ".f32." type "." type   \
-               " {" LADDER_NAMES_##width "}, %0, %1, accumulate, 1, 1" layout ";\n" \
-               "}"                                                                  \
-               : "+l"(a), "+l"(b), "+r"(accumulate), LADDER_ACC_##width)
+#define LADDER_WGMMA_ASM(n, k, type, layout)                                    \
+  asm volatile("{\n"                                                            \
+               ".reg .pred accumulate;\n"                                       \
+               "setp.ne.b32 accumulate, %2, 0;\n"                               \
+               "wgmma.mma_async.sync.aligned.m64n" #n k ".f32." type "." type   \
+               " {" LADDER_NAMES_##n "}, %0, %1, accumulate, 1, 1" layout ";\n" \
+               "}"                                                              \
+               : "+l"(a), "+l"(b), "+r"(accumulate), LADDER_ACC_##n)
 
 // The descriptors are listed as outputs only so that they are %0 and %1 at every width.
-#define LADDER_WGMMA(width)                                                         \
-  template <typename T>                                                             \
-  __device__ void wgmma(float (&acc)[(width) / 8][4], std::uint64_t a,             \
-                        std::uint64_t b, int accumulate) {                          \
-    if constexpr (std::is_same_v<T, fp16>) {                                        \
-      LADDER_WGMMA_ASM(width, "k16", "f16", ", 0, 0");                              \
-    } else if constexpr (std::is_same_v<T, bf16>) {                                 \
-      LADDER_WGMMA_ASM(width, "k16", "bf16", ", 0, 0");                             \
-    } else {                                                                        \
-      static_assert(std::is_same_v<T, e4m3>);                                       \
-      LADDER_WGMMA_ASM(width, "k32", "e4m3", "");                                   \
-    }                                                                               \
+#define LADDER_WGMMA(n)                                                         \
+  template <typename T>                                                         \
+  __device__ void wgmma(float (&acc)[(n) / 8][4], std::uint64_t a,              \
+                        std::uint64_t b, int accumulate) {                      \
+    if constexpr (std::is_same_v<T, fp16>) {                                    \
+      LADDER_WGMMA_ASM(n, "k16", "f16", ", 0, 0");                              \
+    } else if constexpr (std::is_same_v<T, bf16>) {                             \
+      LADDER_WGMMA_ASM(n, "k16", "bf16", ", 0, 0");                             \
+    } else {                                                                    \
+      static_assert(std::is_same_v<T, e4m3>);                                   \
+      LADDER_WGMMA_ASM(n, "k32", "e4m3", "");                                   \
+    }                                                                           \
   }
 
 #define LADDER_GROUP(j) "+f"(acc[j][0]), "+f"(acc[j][1]), "+f"(acc[j][2]), "+f"(acc[j][3])

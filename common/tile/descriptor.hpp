@@ -17,12 +17,12 @@ __host__ __device__ constexpr std::uint64_t matrix_descriptor(std::uint32_t addr
 
   // Addresses and steps are given in units of 16 bytes.
   constexpr std::uint32_t field_mask = (1U << 14) - 1;
-  constexpr std::uint64_t leading_unused = 1;
-  constexpr std::uint64_t eight_rows = swizzle_chunks * swizzle_row_bytes / vector_bytes;
+  constexpr std::uint64_t leading_offset = 1;
+  constexpr std::uint64_t stride_offset = swizzle_chunks * swizzle_row_bytes / vector_bytes;
   constexpr std::uint64_t swizzle_128_bytes = 1;
   const std::uint64_t start = address / vector_bytes & field_mask;
 
-  return start << start_bit | leading_unused << leading_bit | eight_rows << stride_bit |
+  return start << start_bit | leading_offset << leading_bit | stride_offset << stride_bit |
          swizzle_128_bytes << swizzle_bit;
 }
 

@@ -23,12 +23,12 @@ using WarpSums = float[warp_size];
 
 /// The sum over a block of whole warps. All its threads must call this, and only once.
 __device__ inline float block_reduce_sum(float value) {
-  auto& of_warp = shared_memory<WarpSums>();
+  auto& warp_sums = shared_memory<WarpSums>();
   const unsigned lane = threadIdx.x % warp_size;
   value = warp_reduce_sum<warp_size>(value);
-  if (lane == 0) of_warp[threadIdx.x / warp_size] = value;
+  if (lane == 0) warp_sums[threadIdx.x / warp_size] = value;
   __syncthreads();
-  return warp_reduce_sum<warp_size>(lane < blockDim.x / warp_size ? of_warp[lane] : 0);
+  return warp_reduce_sum<warp_size>(lane < blockDim.x / warp_size ? warp_sums[lane] : 0);
 }
 
 }  // namespace ladder

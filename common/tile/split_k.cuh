@@ -15,23 +15,24 @@ namespace ladder {
 template <int block_n>
 using Partials = Vector<float>[block_n / fragment_cols][warp_size];
 
-/// Writes this warp's sums to block `owner`'s copy of `share`.
+/// Writes this warp's sums to block `owner`'s copy of `partials`.
 template <int block_n>
 __device__ void send_partials(const ptx::WgmmaAccumulator<block_n>& acc, int owner,
-                              Partials<block_n>& share, ptx::Barrier& arrived) {
-  const std::uint32_t first = ptx::mapa(owner, &share[0][threadIdx.x % warp_size]);
+                              Partials<block_n>& partials, ptx::Barrier& arrived) {
+  const std::uint32_t first = ptx::mapa(owner, &partials[0][threadIdx.x % warp_size]);
   const std::uint32_t barrier = ptx::mapa(owner, &arrived);
 #pragma unroll
   for (int j = 0; j < block_n / fragment_cols; ++j) {
-    ptx::st_async(first + j * sizeof(share[0]), acc[j], barrier);
+    ptx::st_async(first + j * sizeof(partials[0]), acc[j], barrier);
   }
 }
 
 template <int block_n>
-__device__ void add_partials(ptx::WgmmaAccumulator<block_n>& acc, const Partials<block_n>& share) {
+__device__ void add_partials(ptx::WgmmaAccumulator<block_n>& acc,
+                             const Partials<block_n>& partials) {
 #pragma unroll
   for (int j = 0; j < block_n / fragment_cols; ++j) {
-    const Vector<float> part = load_vector(share[j][threadIdx.x % warp_size].element);
+    const Vector<float> part = load_vector(partials[j][threadIdx.x % warp_size].element);
     for (int i = 0; i < vec_width; ++i) acc[j][i] += part[i];
   }
 }

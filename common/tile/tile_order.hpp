@@ -19,8 +19,8 @@ __host__ __device__ std::int64_t tile_count(const Matrix<T>& matrix, int tile_m,
 template <typename T>
 __host__ __device__ Position tile_corner(const Matrix<T>& matrix, int tile_m, int tile_n,
                                          unsigned index) {
-  const unsigned across = ceil_div(matrix.cols, tile_n);
-  return {static_cast<int>(index / across) * tile_m, static_cast<int>(index % across) * tile_n};
+  const unsigned tiles_n = ceil_div(matrix.cols, tile_n);
+  return {static_cast<int>(index / tiles_n) * tile_m, static_cast<int>(index % tiles_n) * tile_n};
 }
 
 /// An order in which tiles that are worked on together share their inputs in L2 (chapter 13).
@@ -33,8 +33,8 @@ struct TileScheduler {
         cols(cols),
         group_m(group_m),
         group_tiles_(min(group_m, rows) * cols),
-        full_height_(group_m),
-        last_height_(rows % group_m) {}
+        full_group_rows_(group_m),
+        last_group_rows_(rows % group_m) {}
 
   [[nodiscard]] __host__ __device__ int count() const { return rows * cols; }
 
@@ -42,10 +42,10 @@ struct TileScheduler {
   __host__ __device__ Position operator[](int index) const {
     const int group = index / group_tiles_;
     const int top = group * group_m;
-    const int height = min(group_m, rows - top);
+    const int group_rows = min(group_m, rows - top);
     const int within = index - top * cols;
-    const int col = height == group_m ? within / full_height_ : within / last_height_;
-    return {top + within - col * height, group % 2 == 0 ? col : cols - 1 - col};
+    const int col = group_rows == group_m ? within / full_group_rows_ : within / last_group_rows_;
+    return {top + within - col * group_rows, group % 2 == 0 ? col : cols - 1 - col};
   }
 
   int rows;  ///< Of tiles.
@@ -54,8 +54,8 @@ struct TileScheduler {
 
  private:
   Divisor group_tiles_;
-  Divisor full_height_;
-  Divisor last_height_;
+  Divisor full_group_rows_;
+  Divisor last_group_rows_;
 };
 
 }  // namespace ladder

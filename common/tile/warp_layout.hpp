@@ -22,8 +22,9 @@ __host__ __device__ constexpr Position a_vector_position(unsigned index, int row
 /// The place of vector `index` of a tile with `cols` columns of `T`, counting along its rows.
 template <typename T>
 __host__ __device__ constexpr Position vector_position(unsigned index, int cols) {
-  const unsigned across = cols / vector_size<T>;
-  return {static_cast<int>(index / across), static_cast<int>(index % across) * vector_size<T>};
+  const unsigned vectors_per_row = cols / vector_size<T>;
+  return {static_cast<int>(index / vectors_per_row),
+          static_cast<int>(index % vectors_per_row) * vector_size<T>};
 }
 
 /// A lane's place in its warp's grid, which is `lanes_n` wide. Each four lanes form a 2×2 square,

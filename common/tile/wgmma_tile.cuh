@@ -13,13 +13,14 @@ namespace ladder {
 template <int block_n, typename T>
 __device__ void multiply_tile(ptx::WgmmaAccumulator<block_n>& acc, const T* a, const T* b,
                               bool accumulate = true) {
-  const std::uint64_t a_rows = matrix_descriptor(ptx::cvta_to_shared(a));
-  const std::uint64_t b_rows = matrix_descriptor(ptx::cvta_to_shared(b));
+  const std::uint64_t a_descriptor = matrix_descriptor(ptx::cvta_to_shared(a));
+  const std::uint64_t b_descriptor = matrix_descriptor(ptx::cvta_to_shared(b));
   ptx::wgmma_fence();
 #pragma unroll
   for (int bytes = 0; bytes < swizzle_row_bytes; bytes += ptx::wgmma_k_bytes) {
-    ptx::wgmma_mma_async<T, block_n>(acc, advance_descriptor(a_rows, bytes),
-                                     advance_descriptor(b_rows, bytes), accumulate || bytes > 0);
+    ptx::wgmma_mma_async<T, block_n>(acc, advance_descriptor(a_descriptor, bytes),
+                                     advance_descriptor(b_descriptor, bytes),
+                                     accumulate || bytes > 0);
   }
   ptx::wgmma_commit_group();
 }

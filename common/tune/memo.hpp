@@ -10,23 +10,23 @@
 namespace ladder::tune {
 
 /// The last few answers. It never allocates, and is for one thread: declare it `thread_local`.
-template <typename Question, typename Answer, std::size_t kept = 16>
+template <typename Input, typename Result, std::size_t capacity = 16>
 class Memo {
  public:
-  /// Calls `work_out()` unless the answer is still here.
-  template <typename WorkOut>
-  Answer get(const Question& question, const WorkOut& work_out) {
-    const auto found = std::find(questions_.begin(), questions_.end(), question);
-    if (found != questions_.end()) return answers_[found - questions_.begin()];
-    newest_ = (newest_ + 1) % kept;
-    answers_[newest_] = work_out();
-    questions_[newest_] = question;
-    return answers_[newest_];
+  /// Calls `compute()` unless the answer is still here.
+  template <typename Compute>
+  Result get(const Input& input, const Compute& compute) {
+    const auto found = std::find(inputs_.begin(), inputs_.end(), input);
+    if (found != inputs_.end()) return results_[found - inputs_.begin()];
+    newest_ = (newest_ + 1) % capacity;
+    results_[newest_] = compute();
+    inputs_[newest_] = input;
+    return results_[newest_];
   }
 
  private:
-  std::array<std::optional<Question>, kept> questions_{};
-  std::array<Answer, kept> answers_{};
+  std::array<std::optional<Input>, capacity> inputs_{};
+  std::array<Result, capacity> results_{};
   std::size_t newest_ = 0;
 };
 

@@ -10,15 +10,15 @@ namespace {
 constexpr std::size_t max_finalists = 4;
 constexpr double finalist_margin = 1.1;
 
-void time_and_sort(std::span<Standing> field, const Time& time, bool final) {
-  std::vector<std::size_t> indices(field.size());
-  std::ranges::transform(field, indices.begin(), &Standing::index);
+void time_and_sort(std::span<Standing> standings, const Time& time, bool final) {
+  std::vector<std::size_t> indices(standings.size());
+  std::ranges::transform(standings, indices.begin(), &Standing::index);
   const std::vector<double> times = time(indices, final);
-  for (std::size_t i = 0; i < field.size(); ++i) {
-    field[i].time_us = times[i];
-    field[i].finalist = final;
+  for (std::size_t i = 0; i < standings.size(); ++i) {
+    standings[i].time_us = times[i];
+    standings[i].finalist = final;
   }
-  std::ranges::sort(field, {}, &Standing::time_us);
+  std::ranges::sort(standings, {}, &Standing::time_us);
 }
 
 }  // namespace
@@ -33,14 +33,14 @@ std::vector<Standing> search(std::size_t count, const Reject& reject, const Time
   const std::size_t passed = standings.size();
   standings.insert(standings.end(), rejected.begin(), rejected.end());
 
-  const std::span right = std::span(standings).first(passed);
-  if (right.empty()) return standings;
-  time_and_sort(right, time, false);
+  const std::span correct = std::span(standings).first(passed);
+  if (correct.empty()) return standings;
+  time_and_sort(correct, time, false);
 
-  const auto close = std::ranges::count_if(right, [&](const Standing& standing) {
-    return standing.time_us <= finalist_margin * right.front().time_us;
+  const auto near_best = std::ranges::count_if(correct, [&](const Standing& standing) {
+    return standing.time_us <= finalist_margin * correct.front().time_us;
   });
-  time_and_sort(right.first(std::min<std::size_t>(close, max_finalists)), time, true);
+  time_and_sort(correct.first(std::min<std::size_t>(near_best, max_finalists)), time, true);
   return standings;
 }
 
