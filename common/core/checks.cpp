@@ -34,6 +34,7 @@ bool overlap(const Footprint& first, const Footprint& second) {
   const Footprint& high = first.address <= second.address ? second : first;
   if (empty(low) || empty(high) || high.address >= end(low)) return false;
   if (pitch(low) != pitch(high) || pitch(low) == 0) return true;
+  // The pitches are equal, so each row of `high` starts this many bytes into a row of `low`.
   const std::uintptr_t column = (high.address - low.address) % pitch(low);
   return column < width(low) || column + width(high) > pitch(low);
 }

@@ -10,7 +10,7 @@
 
 namespace ladder {
 
-/// The bytes that a matrix occupies.
+/// A Footprint describes the bytes that a matrix occupies, whatever its element type.
 struct Footprint {
   template <typename T>
   explicit Footprint(const Matrix<T>& matrix)
@@ -27,8 +27,9 @@ struct Footprint {
   std::int64_t element_bytes;
 };
 
-/// Whether two valid matrices may share a byte. Exact for equal pitches, so that neighbouring
-/// column slices of one buffer count as separate; otherwise their address ranges are compared.
+/// Returns whether two valid matrices may share a byte. The answer is exact when their pitches (row
+/// strides in bytes) are equal, so neighbouring column slices of one buffer count as separate.
+/// Otherwise it compares their whole address ranges.
 bool overlap(const Footprint& first, const Footprint& second);
 
 /// Refuses negative sizes, null or misaligned pointers, impossible strides, and an output that

@@ -1,5 +1,5 @@
 /// @file
-/// What the caller lends to a launch.
+/// The stream, options and workspace that a caller gives to a launcher.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -10,11 +10,12 @@ namespace ladder {
 
 struct Context {
   cudaStream_t stream = nullptr;
-  /// Programmatic dependent launch: a kernel that supports it may start while the one before it
-  /// in the stream still runs. It waits for that kernel before it reads or writes an operand.
+  /// Turns on programmatic dependent launch (PDL): a kernel that supports it may start while the
+  /// one before it in the stream still runs. It waits for that kernel before it reads or writes an
+  /// operand.
   bool pdl = false;
-  /// Scratch memory on the GPU, aligned to 16 bytes, for the few launchers that say they need it.
-  /// Launches that may run at the same time need one each.
+  /// The workspace is scratch memory on the GPU, aligned to 16 bytes, for the few launchers that
+  /// say they need it. Launches that may run at the same time need one each.
   void* workspace = nullptr;
   std::size_t workspace_bytes = 0;
 };

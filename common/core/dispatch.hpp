@@ -1,5 +1,5 @@
 /// @file
-/// From a size that is chosen at run time to the template instance that was compiled for it.
+/// Dispatch from a size that is chosen at run time to the template instance compiled for it.
 #pragma once
 
 #include <type_traits>
@@ -8,7 +8,8 @@
 
 namespace ladder {
 
-/// Calls `use(std::integral_constant<int, block_n>{})`, if `block_n` is one of `least`,
+/// Turns the run-time `block_n` into a compile-time constant, by calling
+/// `use(std::integral_constant<int, block_n>{})`. Refuses a `block_n` that is not one of `least`,
 /// `least + step`, ... `most`.
 template <int least, int step, int most, typename Use>
 Status with_block_n(int block_n, const Use& use) {

@@ -3,6 +3,7 @@
 namespace ladder {
 namespace {
 
+/// Returns whether there is exactly one scale for each block of a `rows` × `k` matrix.
 template <typename Float>
 bool covers(const Scales<Float>& scales, int rows, int k, int block_rows) {
   return scales.rows() == ceil_div(rows, block_rows) &&

@@ -9,16 +9,17 @@
 
 namespace ladder {
 
-/// Values along K that share a scale; in B, also rows.
+/// This many values along K share a scale. In B, so do this many rows.
 constexpr int scale_block = 128;
 
-/// One scale for each block of a matrix. There is no default order: the caller must say.
+/// Scales is a view of one scale for each block of a matrix. There is no default storage order: the
+/// caller chooses `plain` or `transposed`.
 template <typename Float>
 class Scales {
  public:
-  /// `stored(row, k_block)` is the scale.
+  /// Views scales that are stored as `stored(row, k_block)`.
   static Scales plain(const Matrix<Float>& stored) { return {stored, false}; }
-  /// `stored(k_block, row)` is the scale, as in a column-major array.
+  /// Views scales that are stored as `stored(k_block, row)`, as in a column-major array.
   static Scales transposed(const Matrix<Float>& stored) { return {stored, true}; }
 
   __host__ __device__ Float& operator()(int row, int k_block) const {
@@ -48,8 +49,9 @@ class Scales {
   bool transposed_;
 };
 
-/// C[M,N] = (A ∘ a_scale) · (B ∘ b_scale)ᵀ. A[M,K] has a scale for each 1×128 block and B[N,K] one
-/// for each 128×128 block; the last blocks may be partial. `T` is e4m3, or fp16 for widened values.
+/// ScaledGemm holds the arguments of C[M,N] = (A ∘ a_scale) · (B ∘ b_scale)ᵀ, where ∘ multiplies
+/// each value by its block's scale. A[M,K] has a scale for each 1×128 block and B[N,K] one for each
+/// 128×128 block; the last blocks may be partial. `T` is e4m3, or fp16 for widened values.
 template <typename T>
 struct ScaledGemm {
   Matrix<const T> a;
@@ -59,7 +61,8 @@ struct ScaledGemm {
   Matrix<bf16> c;
 };
 
-/// The same product with A and B column-major: what is stored is Aᵀ[K,M] and Bᵀ[K,N].
+/// ColumnMajorGemm is a ScaledGemm whose A and B are column-major: what is stored is Aᵀ[K,M] and
+/// Bᵀ[K,N].
 template <typename T>
 struct ColumnMajorGemm {
   Matrix<const T> a_transposed;
@@ -69,7 +72,8 @@ struct ColumnMajorGemm {
   Matrix<bf16> c;
 };
 
-/// x ≈ values ∘ scales, with blocks of `block_rows` × 128.
+/// Quantization holds the arguments for quantising x to FP8, so that x ≈ values ∘ scales. Each
+/// block of `block_rows` × 128 values shares a scale.
 template <int block_rows>
 struct Quantization {
   Matrix<const bf16> x;
@@ -77,7 +81,8 @@ struct Quantization {
   Scales<float> scales;
 };
 
-/// As for a plain GEMM; scales of the wrong shape are refused too.
+/// Handles the calls that need no kernel, as the `early_exit` of gemm.hpp does, and also refuses
+/// scales of the wrong shape.
 template <typename T>
 std::optional<Status> early_exit(const ScaledGemm<T>& args, const Context& context);
 template <typename T>

@@ -13,15 +13,16 @@
 
 namespace ladder {
 
-/// C[M,N] = A[M,K] · B[K,N] in fp32.
+/// Gemm holds the arguments of C[M,N] = A[M,K] · B[K,N] in fp32.
 struct Gemm {
   Matrix<const float> a;
   Matrix<const float> b;
   Matrix<float> c;
 };
 
-/// C[M,N] = A[M,K] · B[N,K]ᵀ with fp32 sums; `T` is fp16 or bf16. This is a linear layer, with
-/// activations A and weights B. "NT" says that A is used as it is stored and B transposed.
+/// GemmNT holds the arguments of C[M,N] = A[M,K] · B[N,K]ᵀ, with fp32 accumulation; `T` is fp16 or
+/// bf16. This is a linear layer, with activations A and weights B. "NT" says that A is used as it
+/// is stored and B transposed.
 template <typename T>
 struct GemmNT {
   Matrix<const T> a;
@@ -29,20 +30,21 @@ struct GemmNT {
   Matrix<T> c;
 };
 
-/// Settles the calls that need no kernel: a refusal, an empty C, and K = 0, which zeroes C.
-/// Returns nothing when there is a product to compute.
+/// Handles the calls that need no kernel, and returns their status: refused arguments, an empty C,
+/// and K = 0, which zeroes C. Returns nothing when there is a product to compute.
 std::optional<Status> early_exit(const Gemm& args, const Context& context);
 
 /// @copydoc early_exit(const Gemm&, const Context&)
 template <typename T>
 std::optional<Status> early_exit(const GemmNT<T>& args, const Context& context);
 
-/// A's and B's sizes, whichever way they are stored.
+/// GemmSizes holds A's M and K and B's N and K, whichever way the two are stored.
 struct GemmSizes {
   int a_m, a_k, b_n, b_k;
 };
 
-/// The part of `early_exit` that every kind of GEMM shares, once its operands have been checked.
+/// Checks that the sizes of A, B and C agree, and handles an empty C and K = 0. Every GEMM's
+/// `early_exit` ends with this, once its operands have been checked.
 std::optional<Status> settle_sizes(const GemmSizes& sizes, void* c_data, const Footprint& c,
                                    const Context& context);
 

@@ -7,13 +7,15 @@
 
 namespace ladder {
 
-/// Grids have one dimension: it holds 2³¹−1 blocks, where the other two stop at 65535.
+/// A Grid is a launch's configuration. It has one dimension, because CUDA's first holds 2³¹−1
+/// blocks where the other two stop at 65535.
 struct Grid {
   std::int64_t blocks;
   int threads;
   std::size_t shared_bytes = 0;
-  int cluster = 1;         ///< Blocks in a cluster (Hopper).
-  bool dependent = false;  ///< Only for a kernel that calls `ptx::griddepcontrol_wait`.
+  int cluster = 1;  ///< The number of blocks in each cluster (Hopper).
+  /// Asks for programmatic dependent launch. The kernel must call `ptx::griddepcontrol_wait`.
+  bool dependent = false;
 };
 
 }  // namespace ladder

@@ -16,7 +16,7 @@
 
 namespace ladder {
 
-/// The block's shared memory, seen as a `T`. Ask for `sizeof(T)` bytes of it in the Grid.
+/// Returns the block's dynamic shared memory, seen as a `T`. Ask for `sizeof(T)` bytes in the Grid.
 template <typename T>
 __device__ T& shared_memory() {
   // A 128-byte swizzle pattern repeats every 1024 bytes, and must start at such a boundary.
@@ -26,7 +26,7 @@ __device__ T& shared_memory() {
 
 namespace detail {
 
-/// A Grid in the runtime's terms.
+/// A LaunchConfig translates a Grid into the CUDA runtime's `cudaLaunchConfig_t`.
 class LaunchConfig {
  public:
   LaunchConfig(const Grid& grid, cudaStream_t stream) {
@@ -58,7 +58,8 @@ class LaunchConfig {
   std::array<cudaLaunchAttribute, 2> attributes_{};
 };
 
-/// A block gets more than 48 KiB of shared memory only if its kernel opts in, once a device.
+/// Opts the kernel in to more than 48 KiB of shared memory a block, if `bytes` needs that. It asks
+/// the runtime once for each device.
 template <auto kernel>
 Status allow_shared_memory(std::size_t bytes) {
   constexpr std::size_t without_opt_in = 48 << 10;
@@ -91,7 +92,7 @@ Status launch(const Grid& grid, const Context& context, const Args&... args) {
   return Status::of(cudaLaunchKernelEx(config.get(), kernel, args...));
 }
 
-/// How many of this grid's blocks the GPU can run at once; 0 if not even one fits.
+/// Returns how many of this grid's blocks the GPU can run at once (one wave), or 0 if none fits.
 /// This asks the driver: keep the answer rather than asking at every launch.
 template <auto kernel>
 int resident_blocks(Grid grid) {

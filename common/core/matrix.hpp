@@ -18,12 +18,14 @@ struct Matrix {
 
   __host__ __device__ T& operator()(int row, int col) const { return data[row * stride + col]; }
 
+  /// Returns whether (row, col) is inside the matrix. Neither may be negative.
   [[nodiscard]] __host__ __device__ bool contains(int row, int col) const {
     return row < rows && col < cols;
   }
 
-  /// The part below and to the right of (row, col), which becomes its (0, 0). Past an edge the
-  /// part is empty: it has no positive number of rows or columns, and contains nothing.
+  /// Returns the submatrix below and to the right of (row, col), which becomes its (0, 0). Past an
+  /// edge the submatrix is empty: its `rows` or `cols` is zero or negative, and it contains
+  /// nothing.
   [[nodiscard]] __host__ __device__ Matrix from(int row, int col) const {
     return {data + (row * stride + col), rows - row, cols - col, stride};
   }
@@ -34,7 +36,7 @@ struct Matrix {
 
   [[nodiscard]] __host__ __device__ bool empty() const { return rows <= 0 || cols <= 0; }
 
-  /// Whether every row starts on a 16-byte boundary, as vector accesses and TMA require.
+  /// Returns whether every row starts on a 16-byte boundary, as vector accesses and TMA require.
   [[nodiscard]] __host__ __device__ bool rows_aligned() const {
     return reinterpret_cast<std::uintptr_t>(data) % vector_bytes == 0 &&
            stride % vector_size<T> == 0;

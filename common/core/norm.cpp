@@ -14,8 +14,8 @@ bool same_matrix(const Footprint& first, const Footprint& second) {
          (first.stride == second.stride || first.rows == 1);
 }
 
-/// An output with the shape of the rows. Each element is read before it is written, by the same
-/// thread, so such an output may be one of the two inputs.
+/// Checks an output that must have the shape of `hidden`. Each element is read before it is
+/// written, by the same thread, so such an output may be `hidden` or `residual` itself.
 template <typename Args>
 Status check_rows(const Args& args, const Footprint& output) {
   const Footprint weight(args.weight);
@@ -48,6 +48,7 @@ std::optional<Status> settle(const Args& args, const Footprint& output) {
   return std::nullopt;
 }
 
+/// Refuses an output that overlaps the norm's inputs, its FP8 values or its new residual.
 Status check_apart(const AddNormQuantize& args, const Footprint& output) {
   return check_operands({Footprint(args.hidden), Footprint(args.residual), Footprint(args.weight),
                          Footprint(args.values), Footprint(args.new_residual)},

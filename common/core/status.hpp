@@ -1,5 +1,5 @@
 /// @file
-/// What a launcher returns.
+/// The status that every launcher returns.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -8,7 +8,8 @@
 
 namespace ladder {
 
-/// Success, or why nothing was launched. Messages are string literals: no status allocates.
+/// A Status is success, or the reason that nothing was launched. Messages are string literals, so
+/// no status allocates.
 struct [[nodiscard]] Status {
   enum class Code : std::uint8_t {
     ok,
@@ -25,6 +26,7 @@ struct [[nodiscard]] Status {
   static Status refused(const char* rule) { return {Code::refused, rule}; }
   static Status unsupported(const char* need) { return {Code::unsupported, need}; }
 
+  /// Converts the result of a CUDA runtime call.
   static Status of(cudaError_t error) {
     if (error == cudaSuccess) return {};
     if (error == cudaErrorNoKernelImageForDevice) {

@@ -1,10 +1,11 @@
 /// @file
-/// What a kernel tells the harness about its tiles.
+/// The tile sizes that a kernel reports to the harness.
 #pragma once
 
 namespace ladder {
 
-/// The sizes at which a kernel changes behaviour. The conformance sweep tests around each.
+/// A Tiling lists the sizes at which a kernel changes behaviour. The conformance sweep tests shapes
+/// on both sides of each.
 struct Tiling {
   int block_m;
   int block_n;

@@ -1,5 +1,6 @@
 /// @file
-/// PTX names a place in shared memory by a 32-bit offset, not by a 64-bit generic pointer.
+/// Shared-memory addresses, which PTX gives as 32-bit offsets and not as 64-bit generic pointers,
+/// and two hints that make the compiler keep a value in a register.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -8,12 +9,18 @@
 
 namespace ladder::ptx {
 
+/// `cvta.to.shared` converts a generic pointer into the 32-bit shared-memory address that other
+/// instructions take.
 __device__ inline std::uint32_t cvta_to_shared(const void* pointer) {
   return static_cast<std::uint32_t>(__cvta_generic_to_shared(pointer));
 }
 
-/// The same object. In a cluster its address depends on the block's rank, which the compiler would
-/// sooner read again, slowly, in every turn of a loop than keep. The whole warp must call this.
+/// `keep_address` is a compiler hint, not a PTX instruction. It returns the object that it is
+/// given, and makes the compiler keep that object's address in a register.
+///
+/// In a cluster, a shared-memory address depends on the block's rank. Left alone, the compiler
+/// reads the rank again, slowly, in every iteration of a loop. Passing the address through a warp
+/// shuffle hides where it came from, so it cannot be recomputed. The whole warp must call this.
 template <typename T>
 __device__ T& keep_address(T& shared) {
   constexpr unsigned all_lanes = ~0U;
@@ -21,7 +28,9 @@ __device__ T& keep_address(T& shared) {
   return *static_cast<T*>(__cvta_shared_to_generic(address));
 }
 
-/// The same for a value that comes from the thread's index.
+/// `keep_value` is a compiler hint, not a PTX instruction. It returns `value` unchanged, through a
+/// shuffle in which each lane reads itself. The compiler must then keep the result in a register,
+/// where it might have recomputed it from `threadIdx` at each use. The whole warp must call this.
 __device__ inline int keep_value(int value) {
   constexpr unsigned all_lanes = ~0U;
   return __shfl_xor_sync(all_lanes, value, 0);

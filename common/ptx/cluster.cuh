@@ -1,5 +1,6 @@
 /// @file
-/// Clusters (sm_90): blocks that run at the same time and can reach each other's shared memory.
+/// Clusters (sm_90): blocks that run at the same time and can reach each other's shared memory,
+/// which is then called distributed shared memory. PTX calls a block a CTA.
 #pragma once
 
 #include <cuda/ptx>
@@ -8,19 +9,26 @@
 
 namespace ladder::ptx {
 
-/// This block's place in its cluster.
+/// `mov` from the special register `%cluster_ctarank` reads this block's rank: its index in its
+/// cluster.
 __device__ inline int cluster_ctarank() {
   return static_cast<int>(cuda::ptx::get_sreg_cluster_ctarank());
 }
 
-/// Waits until every thread of the cluster has got here or exited. Unlike `__syncthreads` it
-/// publishes no writes, and so need not wait for any to land.
+/// `barrier.cluster.arrive.relaxed` and then `barrier.cluster.wait` make this thread wait until
+/// every thread of the cluster has arrived here or exited.
+///
+/// This is weaker than cooperative groups' `cluster.sync()`, whose arrival is a release: there, as
+/// at `__syncthreads`, what a thread wrote before the barrier is visible to the others after it.
+/// Here the arrival is relaxed, so it does not wait for earlier writes and does not make them
+/// visible. Data that crosses this barrier needs a fence of its own, such as `fence_mbarrier_init`.
 __device__ inline void barrier_cluster_relaxed() {
   cuda::ptx::barrier_cluster_arrive(cuda::ptx::sem_relaxed);
   cuda::ptx::barrier_cluster_wait();
 }
 
-/// The address, in block `rank`, of what is at `local` in this block's shared memory.
+/// `mapa` maps an address in this block's shared memory to the same place in block `rank` of the
+/// cluster.
 __device__ inline std::uint32_t mapa(int rank, const void* local) {
   std::uint32_t remote = 0;
   asm("mapa.shared::cluster.u32 %0, %1, %2;"

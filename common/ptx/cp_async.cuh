@@ -6,7 +6,8 @@
 
 namespace ladder::ptx {
 
-/// Starts a copy of 16 bytes. Only the first `valid_bytes` are read; the rest arrive as zeros.
+/// `cp.async.cg` starts a copy of 16 bytes, which is cached in L2 but not in L1. Only the first
+/// `valid_bytes` are read; the rest arrive as zeros.
 __device__ inline void cp_async(void* shared, const void* global, int valid_bytes = 16) {
   asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;"
                :
@@ -14,24 +15,29 @@ __device__ inline void cp_async(void* shared, const void* global, int valid_byte
                : "memory");
 }
 
-/// Starts a copy of one float.
+/// `cp.async.ca` starts a copy of one float. The `.cg` form, which bypasses L1, copies only 16
+/// bytes.
 __device__ inline void cp_async_float(float* shared, const float* global) {
   asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(cvta_to_shared(shared)), "l"(global)
                : "memory");
 }
 
-/// Arrives at an mbarrier once this thread's copies so far have landed, without waiting for them.
+/// `cp.async.mbarrier.arrive.noinc` arranges an arrival at the mbarrier for when this thread's
+/// copies so far have landed. The thread does not wait. With `.noinc`, this arrival must be one of
+/// those counted in `mbarrier_init`.
 __device__ inline void cp_async_mbarrier_arrive_noinc(std::uint64_t& barrier) {
   asm volatile("cp.async.mbarrier.arrive.noinc.shared.b64 [%0];" ::"r"(cvta_to_shared(&barrier))
                : "memory");
 }
 
-/// Closes a group: the copies that this thread started since its last commit.
+/// `cp.async.commit_group` makes one group of the copies that this thread has started since its
+/// last commit. The group may be empty.
 __device__ inline void cp_async_commit_group() {
   asm volatile("cp.async.commit_group;" ::: "memory");
 }
 
-/// Waits until at most `pending` of this thread's newest groups are unfinished.
+/// `cp.async.wait_group` waits until all of this thread's groups have finished, except perhaps the
+/// `pending` newest.
 template <int pending>
 __device__ void cp_async_wait_group() {
   asm volatile("cp.async.wait_group %0;" ::"n"(pending) : "memory");

@@ -8,14 +8,16 @@
 
 namespace ladder::ptx {
 
-/// The first value goes to the lower byte.
+/// `cvt.rn.satfinite.e4m3x2.f32` rounds two floats to e4m3, and packs them with `first` in the
+/// lower byte.
 __device__ inline std::uint16_t cvt_e4m3x2(float first, float second) {
   std::uint16_t pair = 0;
   asm("cvt.rn.satfinite.e4m3x2.f32 %0, %1, %2;" : "=h"(pair) : "f"(second), "f"(first));
   return pair;
 }
 
-/// The same from two fp16 values in one register.
+/// `cvt.rn.satfinite.e4m3x2.f16x2` rounds the two fp16 values in one register to e4m3, and packs
+/// them in the same order.
 __device__ inline std::uint16_t cvt_e4m3x2(std::uint32_t f16x2) {
   std::uint16_t pair = 0;
   asm("cvt.rn.satfinite.e4m3x2.f16x2 %0, %1;" : "=h"(pair) : "r"(f16x2));

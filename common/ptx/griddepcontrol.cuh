@@ -1,7 +1,6 @@
 /// @file
-/// `griddepcontrol` (sm_90): the two halves of programmatic dependent launch. In a kernel that
-/// was launched the ordinary way, and is followed by another such, both do nothing, as
-/// they do on older GPUs.
+/// `griddepcontrol` (sm_90): the two instructions of programmatic dependent launch (PDL). Both do
+/// nothing if neither this kernel nor the next was launched with PDL, and on older GPUs.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -10,22 +9,25 @@
 
 namespace ladder::ptx {
 
-/// Once every block has said this or exited, the next kernel in the stream may start.
+/// `griddepcontrol.launch_dependents` lets the next kernel in the stream start, once every block of
+/// this one has issued it or exited.
 __device__ inline void griddepcontrol_launch_dependents() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.launch_dependents;");
 #endif
 }
 
-/// Waits until the kernel before this one has finished and its writes can be seen.
+/// `griddepcontrol.wait` waits until the kernel before this one has finished and its writes are
+/// visible.
 __device__ inline void griddepcontrol_wait() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
 #endif
 }
 
-/// Whether this file's kernels do wait on that GPU. Code that was compiled for an older one still
-/// runs there, but without the instruction, and must not be launched early.
+/// Returns, on the host, whether the including file's kernels contain `griddepcontrol.wait` when
+/// they run on a GPU of this architecture. Code that was compiled only for an older GPU still runs
+/// on a newer one, but without the instruction, and so must not be launched with PDL.
 [[maybe_unused]] static bool has_griddepcontrol([[maybe_unused]] int architecture) {
 #ifdef __CUDA_ARCH_LIST__
   for (const int compiled : {__CUDA_ARCH_LIST__}) {

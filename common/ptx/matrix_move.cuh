@@ -10,6 +10,8 @@
 
 namespace ladder::ptx {
 
+/// `ldmatrix.x4` loads four 8×8 matrices from shared memory, one into each of `regs`. `row` is the
+/// address of the 16-byte row that this lane supplies.
 __device__ inline void ldmatrix(std::uint32_t (&regs)[4], const void* row) {
   asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
                : "=r"(regs[0]), "=r"(regs[1]), "=r"(regs[2]), "=r"(regs[3])
@@ -17,6 +19,8 @@ __device__ inline void ldmatrix(std::uint32_t (&regs)[4], const void* row) {
                : "memory");
 }
 
+/// `stmatrix.x4` stores four 8×8 matrices to shared memory, one from each of `regs`. `row` is the
+/// address of the 16-byte row that this lane supplies.
 __device__ inline void stmatrix(void* row, const std::uint32_t (&regs)[4]) {
   asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};"
                :
@@ -24,7 +28,7 @@ __device__ inline void stmatrix(void* row, const std::uint32_t (&regs)[4]) {
                : "memory");
 }
 
-/// As `stmatrix`, with each of the four matrices transposed on its way.
+/// `stmatrix.x4.trans` stores four 8×8 matrices as `stmatrix` does, but transposes each of them.
 __device__ inline void stmatrix_trans(void* row, const std::uint32_t (&regs)[4]) {
   asm volatile("stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1, %2, %3, %4};"
                :

@@ -14,8 +14,10 @@ constexpr int mma_m = 16;
 constexpr int mma_n = 8;
 constexpr int mma_k = 16;
 
-/// sums[16×8] += a[16×16] · b[8×16]ᵀ. Each register is one 8×8 matrix in `ldmatrix`'s layout:
-/// `a` is top left, bottom left, top right, bottom right; `b0` and `b1` are left and right.
+/// `mma.sync.aligned.m16n8k16` makes a warp compute acc[16×8] += a[16×16] · b[8×16]ᵀ, from fp16 or
+/// bf16 with fp32 accumulation. Each operand register holds this lane's part of one 8×8 matrix, in
+/// the layout of `ldmatrix`. Those of `a` are top left, bottom left, top right and bottom
+/// right; `b0` has the first 8 values of k, and `b1` the last 8.
 template <typename T>
 __device__ void mma_m16n8k16(float (&acc)[4], const std::uint32_t (&a)[4], std::uint32_t b0,
                              std::uint32_t b1) {
@@ -35,7 +37,9 @@ __device__ void mma_m16n8k16(float (&acc)[4], const std::uint32_t (&a)[4], std::
   }
 }
 
-/// The same for e4m3 (sm_89). The registers hold the same bytes of each row, now 32 values of k.
+/// `mma.sync.aligned.m16n8k32` (sm_89) makes a warp compute acc[16×8] += a[16×32] · b[8×32]ᵀ from
+/// e4m3. The registers hold the same bytes of each row as for `mma_m16n8k16`, but those bytes are
+/// 32 values of k.
 __device__ inline void mma_m16n8k32_e4m3(float (&acc)[4], const std::uint32_t (&a)[4],
                                          std::uint32_t b0, std::uint32_t b1) {
   asm volatile(

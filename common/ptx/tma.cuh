@@ -1,6 +1,7 @@
 /// @file
-/// `cp.async.bulk.tensor` (sm_90): one thread asks the Tensor Memory Accelerator to copy a whole
-/// box of a matrix. The box's size and swizzle are in the tensor map; see tile/tensor_map.hpp.
+/// `cp.async.bulk.tensor` (sm_90): one thread asks the Tensor Memory Accelerator (TMA), a copy
+/// engine, to copy a whole box (a rectangle) of a matrix. The box's size and swizzle are in the
+/// tensor map; see tile/tensor_map.hpp.
 #pragma once
 
 #include <cuda.h>
@@ -12,13 +13,14 @@
 
 namespace ladder::ptx {
 
-/// Fetches a tensor map ahead of its first use.
+/// `prefetch.tensormap` fetches a tensor map ahead of its first use.
 __device__ inline void prefetch_tensormap(const CUtensorMap& map) {
   asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
 }
 
-/// Starts to load the box whose corner is `at`. What lies outside the matrix arrives as zeros.
-/// The barrier counts the bytes of the whole box.
+/// `cp.async.bulk.tensor` starts a TMA load, into shared memory, of the box whose top left corner
+/// is `at`. What lies outside the matrix arrives as zeros. The barrier counts the bytes of the
+/// whole box, those zeros included.
 __device__ inline void cp_async_bulk_tensor_load(void* shared, const CUtensorMap& map, Position at,
                                                  Barrier& barrier) {
   const std::int32_t coordinates[] = {at.col, at.row};
@@ -26,8 +28,9 @@ __device__ inline void cp_async_bulk_tensor_load(void* shared, const CUtensorMap
                                   coordinates, &barrier);
 }
 
-/// As `cp_async_bulk_tensor_load`, into the same place in each of the cluster's `blocks` blocks,
-/// for one read of L2. Each block's own copy of the barrier counts the bytes that it receives.
+/// `cp.async.bulk.tensor` with `.multicast::cluster` starts a TMA load that reads the box from L2
+/// once, and writes it to the same place in each of the cluster's `blocks` blocks. Each block's own
+/// copy of the barrier counts the bytes that it receives.
 __device__ inline void cp_async_bulk_tensor_multicast(void* shared, const CUtensorMap& map,
                                                       Position at, Barrier& barrier, int blocks) {
   const std::int32_t coordinates[] = {at.col, at.row};
@@ -36,20 +39,23 @@ __device__ inline void cp_async_bulk_tensor_multicast(void* shared, const CUtens
                                   coordinates, &barrier, cta_mask);
 }
 
-/// What L2 should do with the lines that a load brings in. Give none for data that many SMs read:
-/// on an H100, loads of the same line with any policy, even evict_normal, ran far slower.
+/// A CachePolicy tells L2 how soon to evict the lines that an access brings in. Give none for data
+/// that many SMs read: on an H100, loads of the same line with any policy, even evict_normal, ran
+/// far slower.
 struct CachePolicy {
   std::uint64_t bits;
 };
 
-/// For data that is read once: drop it before anything else.
+/// `createpolicy.fractional.L2::evict_first` makes a policy under which L2 evicts these lines
+/// before any others. It suits data that is read once.
 __device__ inline CachePolicy createpolicy_evict_first() {
   CachePolicy policy{};
   asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy.bits));
   return policy;
 }
 
-/// As `cp_async_bulk_tensor_load`, with a cache policy.
+/// `cp.async.bulk.tensor` with `.L2::cache_hint` starts a TMA load of the box at `at`, under an L2
+/// cache policy.
 __device__ inline void cp_async_bulk_tensor_load(void* shared, const CUtensorMap& map, Position at,
                                                  Barrier& barrier, CachePolicy policy) {
   asm volatile(
@@ -61,7 +67,8 @@ __device__ inline void cp_async_bulk_tensor_load(void* shared, const CUtensorMap
       : "memory");
 }
 
-/// As `cp_async_bulk_tensor_multicast`, with a cache policy.
+/// `cp.async.bulk.tensor` with `.multicast::cluster` and `.L2::cache_hint` starts a TMA load into
+/// each of the cluster's `blocks` blocks, under an L2 cache policy.
 __device__ inline void cp_async_bulk_tensor_multicast(void* shared, const CUtensorMap& map,
                                                       Position at, Barrier& barrier, int blocks,
                                                       CachePolicy policy) {
@@ -75,15 +82,17 @@ __device__ inline void cp_async_bulk_tensor_multicast(void* shared, const CUtens
       : "memory");
 }
 
-/// Starts to load plain bytes, with no tensor map. Both addresses and the count divide by 16.
+/// `cp.async.bulk` starts a TMA load of contiguous bytes, which needs no tensor map. Both addresses
+/// and `bytes` must be multiples of 16.
 __device__ inline void cp_async_bulk(void* shared, const void* global, std::uint32_t bytes,
                                      Barrier& barrier) {
   cuda::ptx::cp_async_bulk(cuda::ptx::space_cluster, cuda::ptx::space_global, shared, global, bytes,
                            &barrier);
 }
 
-/// Starts to store a box. What lies outside the matrix is dropped, but in units of 16 bytes: a row
-/// that ends partway through such a unit is overrun to the unit's end.
+/// `cp.async.bulk.tensor` starts a TMA store, from shared memory, of the box whose top left corner
+/// is `at`. What lies outside the matrix is dropped, but only in units of 16 bytes: a row that ends
+/// partway through such a unit is overrun to the unit's end.
 __device__ inline void cp_async_bulk_tensor_store(const CUtensorMap& map, Position at,
                                                   const void* shared) {
   const std::int32_t coordinates[] = {at.col, at.row};
@@ -91,7 +100,8 @@ __device__ inline void cp_async_bulk_tensor_store(const CUtensorMap& map, Positi
                                   coordinates, shared);
 }
 
-/// As `cp_async_bulk_tensor_store`, with a cache policy.
+/// `cp.async.bulk.tensor` with `.L2::cache_hint` starts a TMA store of the box at `at`, under an L2
+/// cache policy.
 __device__ inline void cp_async_bulk_tensor_store(const CUtensorMap& map, Position at,
                                                   const void* shared, CachePolicy policy) {
   asm volatile(
@@ -102,17 +112,20 @@ __device__ inline void cp_async_bulk_tensor_store(const CUtensorMap& map, Positi
       : "memory");
 }
 
-/// Closes a group: the stores that this thread started since its last commit.
+/// `cp.async.bulk.commit_group` makes one group of the TMA stores that this thread has started
+/// since its last commit.
 __device__ inline void cp_async_bulk_commit_group() { cuda::ptx::cp_async_bulk_commit_group(); }
 
-/// Waits until all but this thread's `pending` newest groups have read their shared memory.
+/// `cp.async.bulk.wait_group.read` waits until all but this thread's `pending` newest groups of
+/// stores have read their shared memory, which may then be reused. Their writes to global memory
+/// may still be on their way.
 template <int pending>
 __device__ void cp_async_bulk_wait_group_read() {
   cuda::ptx::cp_async_bulk_wait_group_read(cuda::ptx::n32_t<pending>{});
 }
 
-/// TMA and wgmma reach shared memory by another path than threads do, the async proxy. This
-/// orders the calling thread's ordinary accesses before theirs.
+/// `fence.proxy.async` orders this thread's ordinary accesses to shared memory before later ones by
+/// TMA and wgmma. Those two reach shared memory by another path than threads do, the async proxy.
 __device__ inline void fence_proxy_async() {
   cuda::ptx::fence_proxy_async(cuda::ptx::space_shared);
 }

@@ -1,5 +1,6 @@
 /// @file
-/// A warpgroup is four neighbouring warps, the first with a number that divides by four.
+/// Warps and warpgroups. A warpgroup is four consecutive warps, of which the first has an index
+/// that is a multiple of four.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -11,17 +12,21 @@ namespace ladder::ptx {
 constexpr int warpgroup_warps = 4;
 constexpr int warpgroup_size = warpgroup_warps * warp_size;
 
-/// This thread's warp. The shuffle changes no value: it shows the compiler that all lanes agree,
-/// so that what depends on the result can live in the warp's uniform registers.
+/// `warp_index` is a compiler hint, not a PTX instruction. It returns `threadIdx.x / warp_size`,
+/// the index of this thread's warp, through a shuffle from lane 0. The shuffle changes no value. It
+/// shows the compiler that all lanes agree, so that what depends on the result can live in uniform
+/// registers, of which a warp has one copy for all its lanes. The whole warp must call this.
 __device__ inline int warp_index() {
   constexpr unsigned all_lanes = ~0U;
   return __shfl_sync(all_lanes, static_cast<int>(threadIdx.x / warp_size), 0);
 }
 
+/// Returns the index of this thread's warpgroup in its block. The whole warp must call this.
 __device__ inline int warpgroup_index() { return warp_index() / warpgroup_warps; }
 
-/// True in one lane of the warp, all of whose lanes must call it. Unlike `lane == 0`, it tells the
-/// compiler that one thread runs what follows, which shortens the code around each TMA copy.
+/// `elect.sync` picks one lane of the warp, and this returns true in that lane alone. The whole
+/// warp must call it. Unlike `lane == 0`, it tells the compiler that one thread runs what follows,
+/// which shortens the code around each TMA copy.
 __device__ inline bool elect_sync() {
   int elected = 0;
   asm volatile("{\n.reg .pred p;\nelect.sync _|p, 0xffffffff;\nselp.b32 %0, 1, 0, p;\n}"
@@ -29,18 +34,22 @@ __device__ inline bool elect_sync() {
   return elected != 0;
 }
 
-/// `__syncthreads` for the calling warpgroup alone. Barrier 0 is `__syncthreads` itself.
+/// `bar.sync` waits until the 128 threads of the calling warpgroup have all arrived, as
+/// `__syncthreads` does for a block. It uses named barrier `warpgroup + 1`, because barrier 0
+/// belongs to `__syncthreads`.
 __device__ inline void bar_sync_warpgroup(int warpgroup) {
   asm volatile("bar.sync %0, %1;" ::"r"(warpgroup + 1), "n"(warpgroup_size) : "memory");
 }
 
-/// `setmaxnreg` (sm_90a): each thread of the warpgroup gives up all but `count` registers.
+/// `setmaxnreg.dec` (sm_90a) lowers each thread of the warpgroup to `count` registers, and frees
+/// the rest for the block's other warpgroups.
 template <int count>
 __device__ void setmaxnreg_dec() {
   asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(count));
 }
 
-/// Waits until others have given up enough registers for each thread here to have `count`.
+/// `setmaxnreg.inc` (sm_90a) raises each thread of the warpgroup to `count` registers. It waits
+/// until other warpgroups have freed enough.
 template <int count>
 __device__ void setmaxnreg_inc() {
   asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(count));

@@ -1,6 +1,6 @@
 /// @file
-/// `wgmma` (sm_90a): a warpgroup multiplies operands that stay in shared memory, in the
-/// background, and keeps the sums in its registers.
+/// `wgmma` (sm_90a): a warpgroup multiplies operands that stay in shared memory, in the background,
+/// and keeps the accumulator in its registers.
 #pragma once
 
 #include <cstdint>
@@ -11,38 +11,43 @@
 namespace ladder::ptx {
 
 constexpr int wgmma_m = 64;
-constexpr int wgmma_k_bytes = 32;  ///< Of each row: 16 values of fp16 or bf16, or 32 of e4m3.
+/// One wgmma reads this many bytes along K from each row: 16 values of fp16 or bf16, or 32 of e4m3.
+constexpr int wgmma_k_bytes = 32;
 
-/// One thread's share of a 64 × `block_n` tile of sums. `acc[j]` is its part of columns 8j to
-/// 8j + 7, laid out as `mma`'s; warp `w` of the warpgroup has rows 16w to 16w + 15.
+/// A WgmmaAccumulator is one thread's part of a 64 × `block_n` accumulator. `acc[j]` is its part of
+/// columns 8j to 8j + 7, laid out as for `mma.sync`. Warp `w` of the warpgroup has rows 16w to
+/// 16w + 15.
 template <int block_n>
 using WgmmaAccumulator = float[block_n / 8][4];
 
-/// Starts sums[64×width] = a[64×k] · b[width×k]ᵀ + (accumulate ? sums : 0), where `a` and `b`
-/// are matrix descriptors (tile/descriptor.hpp). The width is a multiple of 8, up to 256.
+/// `wgmma.mma_async` starts acc[64×block_n] = a[64×k] · b[block_n×k]ᵀ + (accumulate ? acc : 0), and
+/// does not wait. `a` and `b` are matrix descriptors (tile/descriptor.hpp). `block_n` is a multiple
+/// of 8, up to 256.
 template <typename T, int block_n>
 __device__ void wgmma_mma_async(WgmmaAccumulator<block_n>& acc, std::uint64_t a, std::uint64_t b,
                                 bool accumulate) {
   detail::wgmma<T>(acc, a, b, accumulate ? 1 : 0);
 }
 
-/// Orders this thread's earlier uses of the sums' registers before the wgmmas that follow.
+/// `wgmma.fence` orders this thread's earlier uses of the accumulator's registers before the wgmmas
+/// that follow.
 __device__ inline void wgmma_fence() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
 
-/// Closes a group: the wgmmas started since the last commit.
+/// `wgmma.commit_group` makes one group of the wgmmas that were started since the last commit.
 __device__ inline void wgmma_commit_group() {
   asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
 }
 
-/// Waits until at most `pending` of the newest groups are unfinished.
+/// `wgmma.wait_group` waits until all groups of wgmmas have finished, except perhaps the `pending`
+/// newest.
 template <int pending>
 __device__ void wgmma_wait_group() {
   asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(pending) : "memory");
 }
 
-/// Waits for all but the `pending` newest groups, after which `acc` may be read. The compiler
-/// believes that a wgmma wrote them when it started; the empty statements keep it from reading them
-/// before the wait.
+/// `wgmma.wait_group` waits for all but the `pending` newest groups; use this form before reading
+/// `acc`. The compiler believes that a wgmma writes its accumulator when it starts. The empty `asm`
+/// statements claim to change `acc`, and so keep the compiler from moving reads above the wait.
 template <int pending, int count>
 __device__ void wgmma_wait_group(float (&acc)[count][4]) {
   wgmma_wait_group<pending>();

@@ -1,8 +1,9 @@
 /// @file
-/// The `wgmma` instruction at each width. Call it through wgmma.cuh.
+/// The `wgmma.mma_async` instruction for each N of its shape, m64nN. Call it through wgmma.cuh.
 ///
-/// The instruction lists its registers one by one, and an `asm` statement takes only a literal
-/// string, so no template can write it. These macros do: each width is the last plus 4 registers.
+/// The instruction lists its accumulator's registers one by one, and an `asm` statement takes only
+/// a literal string, so no template can write it. These macros do: each N has the registers of the
+/// one before, and 4 more.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +13,8 @@
 
 // clang-format off
 
-// "1, 1" says to negate neither A nor B. 16-bit types add "0, 0": both are K-major, as FP8 must be.
+// This macro issues one `wgmma.mma_async`. Its "1, 1" says to negate neither A nor B. For 16-bit
+// types `layout` adds "0, 0", which says that both are K-major, as FP8 operands must be.
 #define LADDER_WGMMA_ASM(n, k, type, layout)                                    \
   asm volatile("{\n"                                                            \
                ".reg .pred accumulate;\n"                                       \
@@ -22,7 +24,8 @@
                "}"                                                              \
                : "+l"(a), "+l"(b), "+r"(accumulate), LADDER_ACC_##n)
 
-// The descriptors are listed as outputs only so that they are %0 and %1 at every width.
+// This macro defines `wgmma` for one N. The descriptors are listed as outputs only so that they are
+// %0 and %1 whatever N is.
 #define LADDER_WGMMA(n)                                                         \
   template <typename T>                                                         \
   __device__ void wgmma(float (&acc)[(n) / 8][4], std::uint64_t a,              \
@@ -37,6 +40,8 @@
     }                                                                           \
   }
 
+// LADDER_NAMES_N names the accumulator's registers in the instruction's text, and LADDER_ACC_N
+// binds them to `acc`.
 #define LADDER_GROUP(j) "+f"(acc[j][0]), "+f"(acc[j][1]), "+f"(acc[j][2]), "+f"(acc[j][3])
 
 #define LADDER_NAMES_8 "%3, %4, %5, %6"

@@ -1,6 +1,6 @@
 /// @file
-/// Division by a number that the host knows. A GPU has no instruction for it, and its routine takes
-/// some 150 clocks, which a block that is waiting to learn its first tile notices.
+/// Fast division by a number that the host knows. A GPU has no instruction for integer division,
+/// and its routine takes some 150 clocks, which delays a block that is working out its first tile.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -9,8 +9,8 @@
 
 namespace ladder {
 
-/// Multiplies by the reciprocal instead, rounded up and kept in 32 bits. That is exact for every
-/// dividend below 2³¹.
+/// A Divisor divides by multiplying with the reciprocal, which is rounded up and kept in 32 bits.
+/// The quotient is exact for every dividend below 2³¹.
 class Divisor {
  public:
   constexpr explicit Divisor(int value) {

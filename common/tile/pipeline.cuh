@@ -9,15 +9,16 @@
 
 namespace ladder {
 
-/// Lives in shared memory, beside the stages that it guards.
+/// A Pipeline is a `full` and an `empty` mbarrier for each stage. It lives in shared memory, beside
+/// the stages that it guards.
 template <int stages>
 struct Pipeline {
   ptx::Barrier full[stages];   ///< A phase ends when the stage's bytes have landed.
   ptx::Barrier empty[stages];  ///< A phase ends when every reader is done with the stage.
 
-  /// Threads of two warps share the work, which a short kernel notices. The whole block calls this,
-  /// and then synchronises with everyone who will use the ring. A stage takes `empty_arrivals`
-  /// releases to empty, and `full_arrivals` arrivals to fill.
+  /// Initialises the barriers, so that a stage takes `empty_arrivals` releases to empty and
+  /// `full_arrivals` arrivals to fill. Two warps share the work, because its time shows in a short
+  /// kernel. The whole block calls this, and then synchronises with all who will use the pipeline.
   __device__ void init(int empty_arrivals, int full_arrivals = 1) {
     const int warp = ptx::warp_index();
     if (warp == 0 && ptx::elect_sync()) {
@@ -31,35 +32,37 @@ struct Pipeline {
     ptx::fence_mbarrier_init();
   }
 
-  /// Producer: waits until the last lap's readers have left the stage. The first lap does not wait.
+  /// Waits until the consumers have released the stage from its previous phase. The first use of
+  /// each stage does not wait.
   __device__ void producer_wait(PipelineState state) {
     ptx::mbarrier_wait_parity(empty[state.stage], state.phase ^ 1);
   }
 
-  /// Producer: takes a stage, announces `bytes`, and returns the barrier for the copies to report
-  /// to.
+  /// Waits until the stage is empty, and tells its `full` barrier to expect `bytes`. Returns that
+  /// barrier, for the producer's TMA loads to report to.
   __device__ ptx::Barrier& producer_acquire(PipelineState state, int bytes) {
     producer_wait(state);
     ptx::mbarrier_arrive_expect_tx(full[state.stage], bytes);
     return full[state.stage];
   }
 
-  /// Producer: waits until every stage has been released for the last time.
+  /// Makes the producer wait until every stage has been released for the last time.
   __device__ void producer_tail(PipelineState state) {
     for (int i = 0; i < stages; ++i, state.advance(stages)) producer_wait(state);
   }
 
-  /// Consumer: waits until the stage is full.
+  /// Makes a consumer wait until the stage is full.
   __device__ void consumer_wait(PipelineState state) {
     ptx::mbarrier_wait_parity(full[state.stage], state.phase);
   }
 
-  /// Consumer: each warp says that its wgmmas have read the stage.
+  /// Releases the stage to the producer. Each consumer warp calls this once its wgmmas have read
+  /// the stage, and counts as one arrival.
   __device__ void consumer_release(PipelineState state) {
     if (threadIdx.x % warp_size == 0) ptx::mbarrier_arrive(empty[state.stage]);
   }
 
-  /// As `consumer_release`, to the producers of all `blocks` blocks of the cluster.
+  /// Releases the stage to the producers of all `blocks` blocks of the cluster.
   __device__ void consumer_release_cluster(PipelineState state, int blocks) {
     const int lane = static_cast<int>(threadIdx.x) % warp_size;
     if (lane < blocks) ptx::mbarrier_arrive_cluster(lane, empty[state.stage]);

@@ -8,8 +8,9 @@
 
 namespace ladder {
 
-/// The sum over each `lanes` neighbouring lanes. At each step a lane adds the value of the lane
-/// whose number differs from its own in one bit. The whole warp must call this.
+/// Returns the sum of `value` over each group of `lanes` neighbouring lanes. At each step a lane
+/// adds the value of the lane whose number differs from its own in one bit: a butterfly reduction.
+/// The whole warp must call this.
 template <int lanes>
 __device__ float warp_reduce_sum(float value) {
   constexpr unsigned all_lanes = ~0U;
@@ -18,10 +19,11 @@ __device__ float warp_reduce_sum(float value) {
   return value;
 }
 
-/// The shared memory that `block_reduce_sum` needs: a block has at most 32 warps.
+/// `block_reduce_sum` needs this shared memory: one float for each of a block's at most 32 warps.
 using WarpSums = float[warp_size];
 
-/// The sum over a block of whole warps. All its threads must call this, and only once.
+/// Returns the sum of `value` over a block of whole warps. All its threads must call this, and only
+/// once.
 __device__ inline float block_reduce_sum(float value) {
   auto& warp_sums = shared_memory<WarpSums>();
   const unsigned lane = threadIdx.x % warp_size;

@@ -7,6 +7,7 @@
 
 namespace ladder {
 
+/// TileSizes holds the sizes of the block tile, the warp tile and the thread tile.
 struct TileSizes {
   int block_m, block_n, block_k;
   int warp_m, warp_n;
@@ -16,7 +17,7 @@ struct TileSizes {
     return (block_m / thread_m) * (block_n / thread_n);
   }
 
-  /// The rule that these sizes break, or null. It can be asked at compile time.
+  /// Returns the rule that these sizes break, or null. It can be called at compile time.
   [[nodiscard]] constexpr const char* flaw() const {
     if (thread_m % vec_width != 0 || thread_n % vec_width != 0)
       return "a thread tile is made of 4x4 squares";
@@ -34,6 +35,7 @@ struct TileSizes {
   }
 };
 
+/// RegisterTile gathers chapter 05's types and device functions for one choice of sizes.
 template <TileSizes sizes>
 struct RegisterTile {
   static_assert(sizes.flaw() == nullptr);
@@ -50,18 +52,20 @@ struct RegisterTile {
   static constexpr int a_vectors = block_m * block_k / vec_width / threads;
   static constexpr int b_vectors = block_k * block_n / vec_width / threads;
 
+  /// A stage holds one tile of A, transposed, and one tile of B in shared memory.
   struct Stage {
     float a[block_k][block_m + transposed_padding];
     float b[block_k][block_n];
   };
 
-  /// This thread's share of a stage, on its way from global to shared memory.
+  /// Fetched holds this thread's part of a stage in registers, on its way from global to shared
+  /// memory.
   struct Fetched {
     Vector<float> a[a_vectors];
     Vector<float> b[b_vectors];
   };
 
-  /// What this thread multiplies for one value of k.
+  /// The fragments are the values of A and B that this thread multiplies for one k.
   struct Fragments {
     Vector<float> a[thread_m / vec_width];
     Vector<float> b[thread_n / vec_width];
@@ -69,7 +73,7 @@ struct RegisterTile {
 
   using Accumulator = float[thread_m][thread_n];
 
-  /// The first row and column of this thread's sums within the block's tile.
+  /// Returns the first row and column of this thread's outputs within the block's tile.
   static __device__ Position own_corner() {
     constexpr int warps_n = block_n / warp_n;
     const int warp = threadIdx.x / warp_size;
@@ -78,6 +82,7 @@ struct RegisterTile {
             warp % warps_n * warp_n + lane.col * vec_width};
   }
 
+  /// Returns where, in A's tile, this thread's vector `v` is. `b_place` does so for B's tile.
   static __device__ Position a_place(int v) {
     return a_vector_position(v * threads + threadIdx.x, block_m);
   }
@@ -85,12 +90,13 @@ struct RegisterTile {
     return vector_position<float>(v * threads + threadIdx.x, block_n);
   }
 
-  /// How many tiles along K lie wholly inside both operands, with aligned rows.
+  /// Counts the tiles along K that lie wholly inside both operands. It is 0 if rows are misaligned.
   static __device__ int whole_tiles(const Matrix<const float>& a, const Matrix<const float>& b) {
     return whole_tile(a, block_m, 1) && whole_tile(b, 1, block_n) ? a.cols / block_k : 0;
   }
 
-  /// The loads of a `whole` tile need no edge tests.
+  /// Loads this thread's vectors of A's and B's tiles from global memory into registers. If the
+  /// tiles are `whole`, the loads need no edge tests.
   static __device__ Fetched fetch_tile(const Matrix<const float>& a, const Matrix<const float>& b,
                                        bool whole) {
     Fetched fetched;
@@ -105,6 +111,7 @@ struct RegisterTile {
     return fetched;
   }
 
+  /// Stores the fetched vectors to shared memory, and transposes A's tile on the way.
   static __device__ void stash_tile(Stage& stage, const Fetched& fetched) {
     for (int v = 0; v < a_vectors; ++v) {
       const auto [row, k] = a_place(v);
@@ -116,6 +123,7 @@ struct RegisterTile {
     }
   }
 
+  /// Loads this thread's fragments for one k from shared memory. `own` comes from `own_corner`.
   static __device__ Fragments load_fragments(const Stage& stage, int k, Position own) {
     Fragments fragments;
     for (int i = 0; i < thread_m; i += vec_width) {
@@ -127,8 +135,9 @@ struct RegisterTile {
     return fragments;
   }
 
-  /// Up one column of sums and down the next: each multiply-add then shares an operand with the one
-  /// before it, which the hardware keeps at hand instead of reading the register file again.
+  /// Adds the outer product of the fragments to the accumulator. It goes down one column and up the
+  /// next (a serpentine order), so each multiply-add shares an operand with the one before it. The
+  /// hardware keeps that operand at hand instead of reading the register file again.
   static __device__ void multiply_fragments(Accumulator& acc, const Fragments& fragments) {
     for (int j = 0; j < thread_n; ++j) {
       for (int turn = 0; turn < thread_m; ++turn) {
@@ -139,8 +148,9 @@ struct RegisterTile {
     }
   }
 
-  /// A vector needs four neighbouring registers. Adding zero makes a copy for the store, which
-  /// leaves the compiler free to keep the sums wherever the main loop reads them fastest.
+  /// Writes the accumulator to C in vectors. A vector needs four neighbouring registers. Adding
+  /// zero makes a copy for the store, which leaves the compiler free to keep the accumulator in
+  /// whichever registers the mainloop reads fastest.
   static __device__ void store_tile(const Matrix<float>& c, const Accumulator& acc) {
 #pragma unroll
     for (int i = 0; i < thread_m; ++i) {

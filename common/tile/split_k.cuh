@@ -11,11 +11,13 @@
 
 namespace ladder {
 
-/// One warp's sums, in the order of its registers: a warp reads or writes each row at once.
+/// Partials holds one warp's accumulator over one block's part of K, in the order of its registers.
+/// Row `j` has `acc[j]` of all 32 lanes, so the warp reads or writes a row in one access.
 template <int block_n>
 using Partials = Vector<float>[block_n / fragment_cols][warp_size];
 
-/// Writes this warp's sums to block `owner`'s copy of `partials`.
+/// Writes this warp's accumulator to block `owner`'s copy of `partials`. That block's copy of
+/// `arrived` counts the bytes.
 template <int block_n>
 __device__ void send_partials(const ptx::WgmmaAccumulator<block_n>& acc, int owner,
                               Partials<block_n>& partials, ptx::Barrier& arrived) {
@@ -27,6 +29,7 @@ __device__ void send_partials(const ptx::WgmmaAccumulator<block_n>& acc, int own
   }
 }
 
+/// Adds the partials that another block has sent to this warp's accumulator.
 template <int block_n>
 __device__ void add_partials(ptx::WgmmaAccumulator<block_n>& acc,
                              const Partials<block_n>& partials) {
@@ -37,10 +40,12 @@ __device__ void add_partials(ptx::WgmmaAccumulator<block_n>& acc,
   }
 }
 
-/// Warp `w` of block `w % splits` owns those 16 rows of C. The same warp of each other block sends
-/// it their sums, and it adds them in the order of their ranks: the same bits at every run.
-/// `partials` has room for `splits - 1` shares. Returns whether this warp is the owner, and so has
-/// the total.
+/// Adds up one warp's 16 rows of the accumulator over the `splits` blocks of the cluster. Block
+/// `warp % splits` owns those rows of C. The same warp of each other block sends it partials, and
+/// the owner adds them in the order of their ranks, so every run gives the same bits.
+///
+/// `split` is this block's rank, and `partials` has room for `splits - 1` senders. Returns whether
+/// this warp is the owner, and so has the total in `acc`.
 template <int block_n>
 __device__ bool reduce_split_k(ptx::WgmmaAccumulator<block_n>& acc, Partials<block_n>* partials,
                                ptx::Barrier& arrived, int splits, int split, int warp) {

@@ -1,5 +1,6 @@
 /// @file
-/// Rounds fp32 sums to 16 bits and writes them straight from registers to C (chapter 09).
+/// An epilogue that rounds an fp32 accumulator to 16 bits, and writes it straight from registers to
+/// C (chapter 09).
 #pragma once
 
 #include <cstring>
@@ -10,7 +11,7 @@
 
 namespace ladder {
 
-/// Two values rounded to `T` in one register, the first at the lower address.
+/// Rounds two floats to `T` and packs them in one register, with `first` at the lower address.
 template <typename T>
 __device__ std::uint32_t pack(float first, float second) {
   std::uint32_t bits = 0;
@@ -25,8 +26,8 @@ __device__ std::uint32_t pack(float first, float second) {
   return bits;
 }
 
-/// Fragments `j` and `j + 1` as the 16×16 square that one `stmatrix` stores. The last of an odd
-/// number of fragments fills both halves.
+/// Rounds fragments `j` and `j + 1` to `T`, and packs them as the 16×16 square that one `stmatrix`
+/// stores. If `j` is the last fragment, it fills both sides of the square.
 template <typename T, int count>
 __device__ void pack_square(std::uint32_t (&square)[4], const float (&acc)[count][4], int j) {
 #pragma unroll
@@ -36,7 +37,8 @@ __device__ void pack_square(std::uint32_t (&square)[4], const float (&acc)[count
   }
 }
 
-/// A warp writes a row of `count` fragments to the top left corner of `c`.
+/// Rounds a warp's row of `count` accumulator fragments to `T`, and writes them to the top left
+/// corner of `c`. What lies outside `c` is skipped.
 template <typename T, int count>
 __device__ void store_fragments(const Matrix<T>& c, const float (&acc)[count][4]) {
   const int lane = static_cast<int>(threadIdx.x) % warp_size;

@@ -11,10 +11,12 @@
 
 namespace ladder {
 
-/// Where a warp's rows wait, rounded. Their pitch is an odd number of vectors: no bank conflicts.
+/// StagedRows is the shared memory in which a warp's 16 rounded rows wait to be stored. Padding
+/// makes each row an odd number of vectors long, which avoids bank conflicts.
 template <typename T, int block_n>
 using StagedRows = T[fragment_rows][block_n + vector_size<T>];
 
+/// Rounds a warp's accumulator to `T`, and writes it to shared memory with `stmatrix`.
 template <int block_n, typename T>
 __device__ void stage_rows(StagedRows<T, block_n>& rows,
                            const ptx::WgmmaAccumulator<block_n>& acc) {
@@ -27,12 +29,12 @@ __device__ void stage_rows(StagedRows<T, block_n>& rows,
   }
 }
 
-/// A warp rounds its 16 rows and writes them to the top left of `c`. They pass through `scratch`,
-/// so that neighbouring lanes can store neighbouring vectors.
+/// Rounds a warp's 16 rows and writes them to the top left of `c`. They pass through `scratch`, in
+/// shared memory, so that neighbouring lanes can store neighbouring vectors.
 template <int block_n, typename T>
 __device__ void store_rows(const Matrix<T>& c, const ptx::WgmmaAccumulator<block_n>& acc,
                            void* scratch) {
-  constexpr int count = block_n / square_side;  // Of vectors for each lane.
+  constexpr int count = block_n / square_side;  // Each lane stores this many vectors.
   auto& rows = *static_cast<StagedRows<T, block_n>*>(scratch);
   const int lane = threadIdx.x % warp_size;
   stage_rows<block_n>(rows, acc);

@@ -11,7 +11,8 @@ namespace {
 
 using Encoder = PFN_cuTensorMapEncodeTiled_v12000;
 
-/// Asking the runtime for the driver's function lets a program start where there is no driver.
+/// Looks up the driver's `cuTensorMapEncodeTiled` through the runtime. Linking to it directly would
+/// keep a program from starting where there is no driver.
 Encoder find_encoder() {
   constexpr unsigned since_cuda_12 = 12000;
   void* function = nullptr;

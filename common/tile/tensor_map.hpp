@@ -1,5 +1,5 @@
 /// @file
-/// Tensor maps: the host's description of a matrix for the copy engine (chapter 11).
+/// Tensor maps: the host's description of a matrix for TMA (chapter 11).
 #pragma once
 
 #include <cuda.h>
@@ -9,7 +9,8 @@
 
 namespace ladder {
 
-/// Whether TMA can address this matrix: 16-byte rows, at a pitch that a tensor map can hold.
+/// Returns whether TMA can address this matrix. Its rows must start on 16-byte boundaries, must not
+/// overlap, and must have a stride that a tensor map can hold.
 template <typename T>
 bool tma_can_address(const Matrix<T>& matrix) {
   constexpr std::int64_t pitch_limit = std::int64_t{1} << 40;
@@ -17,13 +18,16 @@ bool tma_can_address(const Matrix<T>& matrix) {
          matrix.stride < pitch_limit / static_cast<std::int64_t>(sizeof(T));
 }
 
-/// What L2 asks of memory when a box misses. The second line is the next K tile's.
+/// The L2 promotion is how many bytes L2 fetches from memory when a TMA load misses. A row of a box
+/// is one 128-byte line, so 256 bytes also bring in the line that the next K tile needs.
 enum class L2Promotion : std::uint8_t { bytes_128, bytes_256 };
 
-/// Builds a launch's tensor maps and keeps the first failure, for the launcher to check once.
+/// TensorMaps builds a launch's tensor maps and remembers any failure, so that the launcher checks
+/// `status()` only once.
 class TensorMaps {
  public:
-  /// A map that copies boxes of `box_rows` rows to or from a SwizzledTile.
+  /// Returns a tensor map that copies boxes of `box_rows` rows by 128 bytes between the matrix and
+  /// a SwizzledTile.
   template <typename T>
   CUtensorMap describe(const Matrix<T>& matrix, int box_rows,
                        L2Promotion promotion = L2Promotion::bytes_256) {

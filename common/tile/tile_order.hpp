@@ -1,5 +1,5 @@
 /// @file
-/// Which tile of C a block works on.
+/// Rasterization: the order in which the tiles of C are given to blocks.
 #pragma once
 
 #include <cstdint>
@@ -9,13 +9,14 @@
 
 namespace ladder {
 
-/// How many `tile_m` × `tile_n` tiles cover the matrix.
+/// Returns how many `tile_m` × `tile_n` tiles cover the matrix.
 template <typename T>
 __host__ __device__ std::int64_t tile_count(const Matrix<T>& matrix, int tile_m, int tile_n) {
   return std::int64_t{ceil_div(matrix.rows, tile_m)} * ceil_div(matrix.cols, tile_n);
 }
 
-/// The top left corner of tile `index`, counting as one reads: along a row of tiles, then down.
+/// Returns the top left corner of tile `index`. Tiles are numbered in row-major order: along a row
+/// of tiles, then down.
 template <typename T>
 __host__ __device__ Position tile_corner(const Matrix<T>& matrix, int tile_m, int tile_n,
                                          unsigned index) {
@@ -23,11 +24,12 @@ __host__ __device__ Position tile_corner(const Matrix<T>& matrix, int tile_m, in
   return {static_cast<int>(index / tiles_n) * tile_m, static_cast<int>(index % tiles_n) * tile_n};
 }
 
-/// An order in which tiles that are worked on together share their inputs in L2 (chapter 13).
-/// It cuts the tiles into bands of `group_m` rows and walks each band column by column. Every other
-/// band runs right to left, so that it starts with the columns that the last one left in L2.
+/// The TileScheduler orders the tiles so that those that run together share their inputs in L2
+/// (chapter 13). It cuts the tiles into groups of `group_m` rows, and walks each group column by
+/// column. Every other group runs right to left, so that it starts with the columns that the group
+/// before it left in L2.
 struct TileScheduler {
-  /// `rows * cols` must fit in an int.
+  /// `rows` and `cols` count tiles, and their product must fit in an int.
   constexpr TileScheduler(int rows, int cols, int group_m)
       : rows(rows),
         cols(cols),
@@ -38,7 +40,7 @@ struct TileScheduler {
 
   [[nodiscard]] __host__ __device__ int count() const { return rows * cols; }
 
-  /// The row and column, counted in tiles, of tile `index`.
+  /// Returns the row and column, counted in tiles, of tile `index`.
   __host__ __device__ Position operator[](int index) const {
     const int group = index / group_tiles_;
     const int top = group * group_m;
@@ -48,9 +50,9 @@ struct TileScheduler {
     return {top + within - col * group_rows, group % 2 == 0 ? col : cols - 1 - col};
   }
 
-  int rows;  ///< Of tiles.
-  int cols;
-  int group_m;
+  int rows;     ///< The number of rows of tiles.
+  int cols;     ///< The number of columns of tiles.
+  int group_m;  ///< The rows of tiles in each group. The last group may have fewer.
 
  private:
   Divisor group_tiles_;

@@ -11,7 +11,7 @@
 
 namespace ladder {
 
-/// Sixteen bytes. They move as a `uint4`, in one instruction.
+/// A Vector is 16 bytes of elements. They move as a `uint4`, in one instruction.
 template <typename T>
 struct alignas(vector_bytes) Vector {
   T element[vector_size<T>];
@@ -29,6 +29,7 @@ __device__ Vector<T> load_vector(const T* address) {
   return vector;
 }
 
+/// Returns a vector's bytes as a `uint4`.
 template <typename T>
 __device__ uint4 bits_of(const Vector<T>& vector) {
   uint4 bits;
@@ -42,20 +43,21 @@ __device__ void store_vector(T* address, const Vector<T>& vector) {
   *reinterpret_cast<uint4*>(address) = bits_of(vector);
 }
 
-/// The same in global memory.
+/// Writes a vector to an aligned address in global memory.
 template <typename T>
 __device__ void store_global(T* address, const Vector<T>& vector) {
   ptx::st_global_v4(address, bits_of(vector));
 }
 
-/// Whether the top left `rows` × `cols` of the matrix exist, and can be accessed as vectors.
+/// Returns whether the matrix has at least `rows` × `cols` elements, in aligned rows. A tile of
+/// that size at its top left corner can then be accessed as vectors, with no edge tests.
 template <typename T>
 __device__ bool whole_tile(const Matrix<T>& matrix, int rows, int cols) {
   return matrix.rows_aligned() && matrix.contains(rows - 1, cols - 1);
 }
 
-/// Reads the vector at (row, col), with zeros for what lies outside. `col` counts whole vectors'
-/// worth of elements: it is a multiple of `vector_size<T>`.
+/// Reads the vector at (row, col), with zeros for what lies outside the matrix. `col` must be a
+/// multiple of `vector_size<T>`.
 template <typename T>
 __device__ Vector<T> load_vector(const Matrix<const T>& matrix, int row, int col) {
   if (whole_tile(matrix, row + 1, col + vector_size<T>)) return load_vector(&matrix(row, col));

@@ -8,8 +8,8 @@
 
 namespace ladder {
 
-/// Starts sums = a · bᵀ + (accumulate ? sums : 0) as one group of wgmmas, and does not wait.
-/// `a` points to 64 rows of a SwizzledTile and `b` to `block_n` rows of another.
+/// Starts acc = a · bᵀ + (accumulate ? acc : 0) as one group of wgmmas, and does not wait. `a`
+/// points to 64 rows of a SwizzledTile and `b` to `block_n` rows of another.
 template <int block_n, typename T>
 __device__ void multiply_tile(ptx::WgmmaAccumulator<block_n>& acc, const T* a, const T* b,
                               bool accumulate = true) {

@@ -42,7 +42,7 @@ Contents load(const fs::path& file) {
   return {Contents::State::usable, document};
 }
 
-/// The key without its version, so that a new version's winner replaces the old one's.
+/// Returns the key without its version, so that a new version's winner replaces the old one's.
 json problem_of(const Key& key) {
   return {{"gpu", key.gpu},
           {"kernel", key.kernel},

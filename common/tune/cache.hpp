@@ -10,28 +10,31 @@
 
 namespace ladder::tune {
 
+/// A Key identifies one tuning problem: a kernel, the GPU that it runs on, and the call's operands.
 struct Key {
   std::string gpu;
   std::string kernel;
-  std::string version;  ///< Of the kernel. An entry for another version is stale.
+  std::string version;  ///< The kernel's version. An entry for another version is stale.
   std::string type;
   std::vector<int> shape;
   std::string layout;  ///< Each operand's stride and alignment.
 };
 
-/// No trouble with the file is an error: the cache warns, and the caller goes on without it.
+/// The Cache remembers the fastest variant for each Key. Trouble with its file is never an error,
+/// so the cache warns and the caller goes on without it.
 class Cache {
  public:
   using Warn = std::function<void(const std::string&)>;
 
   Cache(std::filesystem::path directory, Warn warn);
 
-  /// $KERNEL_LADDER_CACHE_DIR, else kernel-ladder under $XDG_CACHE_HOME or ~/.cache; else empty.
+  /// Returns $KERNEL_LADDER_CACHE_DIR, or else kernel-ladder under $XDG_CACHE_HOME or ~/.cache. The
+  /// path is empty if the environment names none of these.
   static std::filesystem::path default_directory();
 
   [[nodiscard]] std::filesystem::path file() const { return directory_ / "tuning.json"; }
 
-  /// The name of the winning variant.
+  /// Returns the name of the winning variant, if one is stored for this key.
   [[nodiscard]] std::optional<std::string> find(const Key& key) const;
 
   /// Adds or replaces one entry. Any number of processes may do so at once.

@@ -11,7 +11,8 @@ namespace ladder::tune {
 
 using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
-/// Waits for an exclusive lock, which ends with the object or with the process.
+/// A FileLock waits for an exclusive lock on a file, and holds it until the object is destroyed or
+/// the process ends.
 class FileLock {
  public:
   explicit FileLock(const std::filesystem::path& path);
@@ -20,8 +21,8 @@ class FileLock {
   File file_;
 };
 
-/// A reader sees the old contents or the new, never a part. Writers must hold a common lock.
-/// A file that has been made read-only is not replaced.
+/// Replaces a file's contents atomically: a reader sees the old contents or the new, never a part.
+/// Writers must hold a common lock. A file that has been made read-only is not replaced.
 void replace_file(const std::filesystem::path& path, std::string_view contents);
 
 /// Renames a file to an unused name beside it, and returns that name.

@@ -1,5 +1,6 @@
 /// @file
-/// A model asks a cost model the same few questions over and over, so the answers are kept.
+/// Memoisation for the cost models. A neural network runs the same few shapes over and over, so the
+/// plan that was chosen for each is kept.
 #pragma once
 
 #include <algorithm>
@@ -9,11 +10,12 @@
 
 namespace ladder::tune {
 
-/// The last few answers. It never allocates, and is for one thread: declare it `thread_local`.
+/// A Memo keeps the results for the last `capacity` inputs that it computed. It never allocates,
+/// and is not thread-safe: declare it `thread_local`.
 template <typename Input, typename Result, std::size_t capacity = 16>
 class Memo {
  public:
-  /// Calls `compute()` unless the answer is still here.
+  /// Returns the result that is kept for `input`, or else calls `compute()` and keeps its result.
   template <typename Compute>
   Result get(const Input& input, const Compute& compute) {
     const auto found = std::find(inputs_.begin(), inputs_.end(), input);

@@ -6,10 +6,12 @@
 namespace ladder::tune {
 namespace {
 
-/// A finalist is among the first few, and close enough that a rough time could have misplaced it.
+/// The finalists are timed a second time, with care. They are the fastest few, and only those so
+/// close to the best that a rough time could have misplaced them.
 constexpr std::size_t max_finalists = 4;
 constexpr double finalist_margin = 1.1;
 
+/// Times these candidates, and sorts them with the fastest first.
 void time_and_sort(std::span<Standing> standings, const Time& time, bool final) {
   std::vector<std::size_t> indices(standings.size());
   std::ranges::transform(standings, indices.begin(), &Standing::index);
