@@ -1,7 +1,7 @@
 /// @file
 /// Chapter 02: the lanes of a warp walk along a row of C, not down a column.
 ///
-/// Two lines differ from chapter 01. Neighbouring threads now touch neighbouring addresses of B
+/// Two lines differ from chapter 01. Here neighbouring threads touch neighbouring addresses of B
 /// and C, and share one element of A.
 
 #include "common/core/launch.cuh"

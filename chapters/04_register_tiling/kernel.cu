@@ -17,16 +17,19 @@ constexpr int block_k = 8;
 constexpr int thread_m = 8;
 constexpr int thread_n = 8;
 constexpr int threads = (block_m / thread_m) * (block_n / thread_n);
-constexpr int blocks_per_sm = 2;  // Holds the compiler to 128 registers a thread.
+constexpr int blocks_per_sm = 2;  // This limits the compiler to 128 registers a thread.
 
+/// A stage holds one tile of A and one tile of B in shared memory.
 struct Stage {
   float a[block_m][block_k];
   float b[block_k][block_n];
 };
 
+/// The accumulator holds this thread's elements of C, in registers, while they are summed over K.
 using Accumulator = float[thread_m][thread_n];
 
-/// The block's threads take neighbouring elements, whichever of them they will later multiply.
+/// Copies a tile from global to shared memory. Neighbouring threads take neighbouring elements,
+/// which need not be the ones that they will later multiply.
 template <int rows, int cols>
 __device__ void load_tile(float (&tile)[rows][cols], const Matrix<const float>& matrix) {
   static_assert(rows * cols % threads == 0, "every thread loads the same number of elements");
@@ -38,7 +41,8 @@ __device__ void load_tile(float (&tile)[rows][cols], const Matrix<const float>& 
   }
 }
 
-/// `own` is the corner of this thread's tile within the block's.
+/// Adds one outer product to the accumulator for each k of the stage. `own` is the corner of this
+/// thread's tile within the block's.
 __device__ void multiply_tile(Accumulator& acc, const Stage& stage, Position own) {
 #pragma unroll
   for (int k = 0; k < block_k; ++k) {
@@ -52,6 +56,7 @@ __device__ void multiply_tile(Accumulator& acc, const Stage& stage, Position own
   }
 }
 
+/// Writes the accumulator to the top left corner of `c`, and skips what lies outside it.
 __device__ void store_tile(const Matrix<float>& c, const Accumulator& acc) {
 #pragma unroll
   for (int i = 0; i < thread_m; ++i) {

@@ -1,9 +1,9 @@
 /// @file
 /// Chapter 05: every access moves 16 bytes, and no two lanes of a warp collide on a bank.
 ///
-/// Chapter 04 placed threads without regard to warps. Here each warp has a compact tile of its
-/// own, a thread's 8×8 sums are four 4×4 squares spread over that tile, and A is transposed on its
-/// way into shared memory so that a thread's values of A lie side by side, as those of B do.
+/// Chapter 04 placed threads without regard to warps. Here each warp has a compact tile of its own,
+/// and a thread's 8×8 accumulator is four 4×4 squares spread over that tile. A is transposed on its
+/// way into shared memory, so that a thread's values of A lie side by side, as those of B do.
 
 #include "common/core/launch.cuh"
 #include "common/tile/tile_order.hpp"
@@ -22,37 +22,41 @@ constexpr int warp_n = 64;
 constexpr int thread_m = 8;
 constexpr int thread_n = 8;
 constexpr int threads = (block_m / thread_m) * (block_n / thread_n);
-constexpr int blocks_per_sm = 2;  // Holds the compiler to 128 registers a thread.
+constexpr int blocks_per_sm = 2;  // This limits the compiler to 128 registers a thread.
 
-// A thread's value i belongs to row `i / vec_width * vec_width * lanes_m + i % vec_width` past its
-// first.
+// A warp's lanes form a `lanes_m` × `lanes_n` grid of 4×4 squares, which repeats over its tile. So
+// a thread's own squares are `vec_width * lanes_m` rows and `vec_width * lanes_n` columns apart.
 constexpr int lanes_m = warp_m / thread_m;
 constexpr int lanes_n = warp_n / thread_n;
 static_assert(lanes_m * lanes_n == warp_size, "a warp's thread tiles fill its tile");
 
+// Each thread loads this many vectors of A's tile and of B's.
 constexpr int a_vectors = block_m * block_k / vec_width / threads;
 constexpr int b_vectors = block_k * block_n / vec_width / threads;
 
+/// A stage holds one tile of A, transposed, and one tile of B in shared memory.
 struct Stage {
   float a[block_k][block_m + transposed_padding];
   float b[block_k][block_n];
 };
 
-/// This thread's share of a stage, on its way from global to shared memory.
+/// Fetched holds this thread's part of a stage in registers, on its way from global to shared
+/// memory.
 struct Fetched {
   Vector<float> a[a_vectors];
   Vector<float> b[b_vectors];
 };
 
-/// What this thread multiplies for one value of k.
+/// The fragments are the values of A and B that this thread multiplies for one k.
 struct Fragments {
   Vector<float> a[thread_m / vec_width];
   Vector<float> b[thread_n / vec_width];
 };
 
+/// The accumulator holds this thread's elements of C, in registers, while they are summed over K.
 using Accumulator = float[thread_m][thread_n];
 
-/// The first row and column of this thread's sums within the block's tile.
+/// Returns the first row and column of this thread's outputs within the block's tile.
 __device__ Position own_corner() {
   constexpr int warps_n = block_n / warp_n;
   const int warp = threadIdx.x / warp_size;
@@ -61,17 +65,19 @@ __device__ Position own_corner() {
           warp % warps_n * warp_n + lane.col * vec_width};
 }
 
+/// Returns where, in A's tile, this thread's vector `v` is. `b_place` does so for B's tile.
 __device__ Position a_place(int v) { return a_vector_position(v * threads + threadIdx.x, block_m); }
 __device__ Position b_place(int v) {
   return vector_position<float>(v * threads + threadIdx.x, block_n);
 }
 
-/// How many tiles along K lie wholly inside both operands, with aligned rows.
+/// Counts the tiles along K that lie wholly inside both operands. It is 0 if rows are misaligned.
 __device__ int whole_tiles(const Matrix<const float>& a, const Matrix<const float>& b) {
   return whole_tile(a, block_m, 1) && whole_tile(b, 1, block_n) ? a.cols / block_k : 0;
 }
 
-/// The loads of a `whole` tile need no edge tests.
+/// Loads this thread's vectors of A's and B's tiles from global memory into registers. If the tiles
+/// are `whole`, the loads need no edge tests.
 __device__ Fetched fetch_tile(const Matrix<const float>& a, const Matrix<const float>& b,
                               bool whole) {
   Fetched fetched;
@@ -86,6 +92,7 @@ __device__ Fetched fetch_tile(const Matrix<const float>& a, const Matrix<const f
   return fetched;
 }
 
+/// Stores the fetched vectors to shared memory, and transposes A's tile on the way.
 __device__ void stash_tile(Stage& stage, const Fetched& fetched) {
   for (int v = 0; v < a_vectors; ++v) {
     const auto [row, k] = a_place(v);
@@ -97,6 +104,7 @@ __device__ void stash_tile(Stage& stage, const Fetched& fetched) {
   }
 }
 
+/// Loads this thread's fragments for one k from shared memory. `own` comes from `own_corner`.
 __device__ Fragments load_fragments(const Stage& stage, int k, Position own) {
   Fragments fragments;
   for (int i = 0; i < thread_m; i += vec_width) {
@@ -108,8 +116,9 @@ __device__ Fragments load_fragments(const Stage& stage, int k, Position own) {
   return fragments;
 }
 
-/// Up one column of sums and down the next: each multiply-add then shares an operand with the one
-/// before it, which the hardware keeps at hand instead of reading the register file again.
+/// Adds the outer product of the fragments to the accumulator. It goes down one column and up the
+/// next (a serpentine order), so each multiply-add shares an operand with the one before it. The
+/// hardware keeps that operand at hand instead of reading the register file again.
 __device__ void multiply_fragments(Accumulator& acc, const Fragments& fragments) {
   for (int j = 0; j < thread_n; ++j) {
     for (int turn = 0; turn < thread_m; ++turn) {
@@ -120,8 +129,9 @@ __device__ void multiply_fragments(Accumulator& acc, const Fragments& fragments)
   }
 }
 
-/// A vector needs four neighbouring registers. Adding zero makes a copy for the store, which
-/// leaves the compiler free to keep the sums wherever the main loop reads them fastest.
+/// Writes the accumulator to C in vectors. A vector needs four neighbouring registers. Adding zero
+/// makes a copy for the store, which leaves the compiler free to keep the accumulator in whichever
+/// registers the mainloop reads fastest.
 __device__ void store_tile(const Matrix<float>& c, const Accumulator& acc) {
 #pragma unroll
   for (int i = 0; i < thread_m; ++i) {
@@ -152,7 +162,7 @@ __global__ void __launch_bounds__(threads, blocks_per_sm) gemm_kernel(Gemm args)
     a = a.from(0, block_k);
     b = b.from(block_k, 0);
   };
-  // Two copies of the loop: nearly all the time goes to the first, which has no edge tests.
+  // The mainloop has two copies. Nearly all the time goes to the first, which has no edge tests.
   for (int tiles_left = whole_tiles(a, b); tiles_left > 0; --tiles_left) step(true);
   while (a.cols > 0) step(false);
   store_tile(c.from(own.row, own.col), acc);

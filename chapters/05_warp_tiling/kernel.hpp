@@ -4,9 +4,10 @@
 
 namespace ladder::warp_tiling {
 
-/// C = A·B in fp32.
+/// Computes C = A·B in fp32.
 Status gemm(const Gemm& args, const Context& context);
 
+/// Returns the kernel's tile sizes, around which the sweep chooses its shapes.
 Tiling tiling();
 
 }  // namespace ladder::warp_tiling

@@ -2,8 +2,8 @@
 /// Chapter 06: load the next tile while this one is multiplied.
 ///
 /// Chapter 05's block loaded, waited, multiplied and waited again. With two stages it asks for the
-/// next tile first, multiplies while that is on its way, and needs one barrier a tile. The
-/// functions that it calls are chapter 05's, in common/tile/register_tile.cuh.
+/// next tile first, multiplies while that is on its way, and needs only one barrier for each tile.
+/// The functions that it calls are chapter 05's, in common/tile/register_tile.cuh.
 
 #include "common/core/launch.cuh"
 #include "common/tile/register_tile.cuh"
@@ -21,7 +21,7 @@ constexpr int warp_n = 64;
 constexpr int thread_m = 8;
 constexpr int thread_n = 8;
 constexpr int stages = 2;
-constexpr int blocks_per_sm = 2;  // Holds the compiler to 128 registers a thread.
+constexpr int blocks_per_sm = 2;  // This limits the compiler to 128 registers a thread.
 
 using Tile = RegisterTile<TileSizes{block_m, block_n, block_k, warp_m, warp_n, thread_m, thread_n}>;
 
@@ -33,7 +33,7 @@ __global__ void __launch_bounds__(Tile::threads, blocks_per_sm) gemm_kernel(Gemm
   const auto c = args.c.from(tile.row, tile.col);
   const Position own = Tile::own_corner();
 
-  // The ring holds this tile and will take the next, which waits in registers.
+  // While one tile is multiplied from shared memory, the next waits in registers, in `fetched`.
   const auto fetch_next_tile = [&](bool whole) {
     a = a.from(0, block_k);
     b = b.from(block_k, 0);
@@ -51,7 +51,7 @@ __global__ void __launch_bounds__(Tile::threads, blocks_per_sm) gemm_kernel(Gemm
   const auto step = [&](bool whole) {
 #pragma unroll
     for (int k = 0; k < block_k; ++k) {
-      // The same trick one level down: the next fragments load while these are multiplied.
+      // The fragments are double-buffered too: those for the next k load while these multiply.
       const auto fragments = next_fragments;
       if (k == block_k - 1) {
         stage ^= 1;
@@ -63,7 +63,7 @@ __global__ void __launch_bounds__(Tile::threads, blocks_per_sm) gemm_kernel(Gemm
       Tile::multiply_fragments(acc, fragments);
     }
   };
-  // A step fetches the tile two after its own.
+  // Each step fetches the tile two after its own, so the edge tests start two steps early.
   for (; tiles_left > edge_tiles + 2; --tiles_left) step(true);
   for (; tiles_left > 0; --tiles_left) step(false);
   Tile::store_tile(c.from(own.row, own.col), acc);

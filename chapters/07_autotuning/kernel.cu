@@ -15,10 +15,11 @@
 namespace ladder::autotuning {
 namespace {
 
+/// A Config holds the compile-time parameters of one candidate.
 struct Config {
   TileSizes sizes;
   int stages;
-  int blocks_per_sm;  ///< The compiler keeps to as few registers as lets this many blocks fit.
+  int blocks_per_sm;  ///< The compiler limits a thread's registers so that this many blocks fit.
 };
 
 // clang-format off
@@ -60,7 +61,7 @@ __global__ void __launch_bounds__(TileOf<candidates[index]>::threads,
   const auto c = args.c.from(tile.row, tile.col);
   const Position own = Tile::own_corner();
 
-  // The ring holds this tile and will take the next, which waits in registers.
+  // While one tile is multiplied from shared memory, the next waits in registers, in `fetched`.
   const auto fetch_next_tile = [&](bool whole) {
     a = a.from(0, block_k);
     b = b.from(block_k, 0);
@@ -78,7 +79,7 @@ __global__ void __launch_bounds__(TileOf<candidates[index]>::threads,
   const auto step = [&](bool whole) {
 #pragma unroll
     for (int k = 0; k < block_k; ++k) {
-      // The same trick one level down: the next fragments load while these are multiplied.
+      // The fragments are double-buffered too: those for the next k load while these multiply.
       const auto fragments = next_fragments;
       if (k == block_k - 1) {
         if (stages == 1) __syncthreads();  // The only stage is still being read.
@@ -91,12 +92,13 @@ __global__ void __launch_bounds__(TileOf<candidates[index]>::threads,
       Tile::multiply_fragments(acc, fragments);
     }
   };
-  // A step fetches the tile two after its own.
+  // Each step fetches the tile two after its own, so the edge tests start two steps early.
   for (; tiles_left > edge_tiles + 2; --tiles_left) step(true);
   for (; tiles_left > 0; --tiles_left) step(false);
   Tile::store_tile(c.from(own.row, own.col), acc);
 }
 
+/// Returns the grid that candidate `index` needs for this call.
 template <int index>
 Grid grid_for(const Gemm& args) {
   using Tile = TileOf<candidates[index]>;
@@ -110,6 +112,7 @@ Status launch_candidate(const Gemm& args, const Context& context) {
   return launch<gemm_kernel<index>>(grid_for<index>(args), context, args);
 }
 
+/// Returns a candidate's name, which the ranking shows and the tuning cache stores.
 std::string name_of(const Config& config) {
   using std::to_string;
   const TileSizes& s = config.sizes;
@@ -119,7 +122,8 @@ std::string name_of(const Config& config) {
          " stages=" + to_string(config.stages);
 }
 
-/// Flawed sizes are ruled out without ever being compiled; the rest answer to this GPU's limits.
+/// Returns candidate `index` as a variant for the autotuner. It is ruled out if its sizes have a
+/// flaw, and is then never compiled, or if not even one of its blocks fits on this GPU.
 template <int index>
 Variant<Gemm> describe(const Gemm& args) {
   const std::string name = name_of(candidates[index]);

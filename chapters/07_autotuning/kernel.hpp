@@ -7,12 +7,13 @@
 
 namespace ladder::autotuning {
 
-/// C = A·B in fp32, untuned: with the first candidate.
+/// Computes C = A·B in fp32 with the first candidate, without tuning.
 Status gemm(const Gemm& args, const Context& context);
 
-/// The candidates, for the autotuner to choose from.
+/// Lists the candidates, for the autotuner to choose from.
 std::vector<Variant<Gemm>> variants(const Gemm& args);
 
+/// Returns the kernel's tile sizes, around which the sweep chooses its shapes.
 Tiling tiling();
 
 }  // namespace ladder::autotuning

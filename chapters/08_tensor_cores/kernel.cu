@@ -2,7 +2,7 @@
 /// Chapter 08: tensor cores, through WMMA.
 ///
 /// The block and warp tiles stay, but thread tiles go: a whole warp multiplies two 16×16 matrices
-/// with one call. Inputs are now fp16, and B is stored as N×K, so both tiles load the same way.
+/// with one call. The inputs are fp16, and B is stored as N×K, so both tiles load the same way.
 
 #include <mma.h>
 
@@ -25,23 +25,25 @@ constexpr int warp_n = 64;
 constexpr int warps_n = block_n / warp_n;
 constexpr int warps = block_m / warp_m * warps_n;
 constexpr int threads = warps * warp_size;
-constexpr int side = 16;  // Of every WMMA fragment.
+constexpr int side = 16;  // Every WMMA fragment has this many rows and columns.
 
 template <int rows>
 using Tile = fp16[rows][block_k];
 
+/// A stage holds one tile of A and one tile of B in shared memory.
 struct Stage {
   Tile<block_m> a;
   Tile<block_n> b;
-  float scratch[warps][side][side];  // For store_tile.
+  float scratch[warps][side][side];  // Each warp's fragments pass through here in store_tile.
 };
 
 using AFragment = wmma::fragment<wmma::matrix_a, side, side, side, fp16, wmma::row_major>;
-// The rows of our B are the columns of the product's right-hand side.
+// The MMA's B operand is K×N. Our B is stored as N×K, which is that operand in column-major order.
 using BFragment = wmma::fragment<wmma::matrix_b, side, side, side, fp16, wmma::col_major>;
 using Accumulator =
     wmma::fragment<wmma::accumulator, side, side, side, float>[warp_m / side][warp_n / side];
 
+/// Copies a tile from global to shared memory in vectors, with zeros for what lies past an edge.
 template <int rows>
 __device__ void load_tile(Tile<rows>& tile, const Matrix<const fp16>& matrix) {
   constexpr int rows_at_once = threads * vector_size<fp16> / block_k;
@@ -59,7 +61,8 @@ __device__ void load_tile(Tile<rows>& tile, const Matrix<const fp16>& matrix) {
   }
 }
 
-/// `own` is the corner of this warp's tile within the block's.
+/// Adds the product of the stage's tiles to the warp's accumulator. `own` is the corner of this
+/// warp's tile within the block's.
 __device__ void multiply_tile(Accumulator& acc, const Stage& stage, Position own) {
 #pragma unroll
   for (int k = 0; k < block_k; k += side) {
@@ -77,8 +80,9 @@ __device__ void multiply_tile(Accumulator& acc, const Stage& stage, Position own
   }
 }
 
-/// WMMA does not say which lane holds which sum, and stores only whole fp32 fragments. So each
-/// goes through shared memory, from where a lane can round eight sums and mind C's edges.
+/// Rounds the warp's accumulator to fp16 and writes it to C. WMMA does not say which lane holds
+/// which element, and stores only whole fp32 fragments. So each fragment goes through shared
+/// memory, from where a lane can round eight neighbouring elements and test C's edges.
 __device__ void store_tile(const Matrix<fp16>& c, const Accumulator& acc,
                            float (&scratch)[side][side]) {
   const auto [row, col] = vector_position<fp16>(threadIdx.x % warp_size, side);

@@ -1,8 +1,8 @@
 /// @file
 /// Chapter 09: `ldmatrix`, `mma.sync`, and a swizzle that ends the bank conflicts.
 ///
-/// WMMA hid the addresses that each lane reads, so chapter 08 had to keep plain rows. The
-/// instructions beneath it let each lane name its own, and so the tile can be shuffled.
+/// WMMA hid the addresses that each lane reads, so chapter 08 had to keep plain rows. With the
+/// instructions beneath it each lane supplies its own address, and so the tile can be swizzled.
 
 #include "common/core/launch.cuh"
 #include "common/ptx/matrix_move.cuh"
@@ -25,21 +25,24 @@ constexpr int warp_n = 64;
 constexpr int warps_n = block_n / warp_n;
 constexpr int warps = block_m / warp_m * warps_n;
 constexpr int threads = warps * warp_size;
-constexpr int side = 16;  // Of the square that one ldmatrix loads.
+constexpr int side = 16;  // One ldmatrix loads a square of this many rows and columns.
 
+/// A stage holds one tile of A and one tile of B in shared memory.
 struct Stage {
   SwizzledTile<fp16, block_m> a;
   SwizzledTile<fp16, block_n> b;
 };
 
-/// What this lane holds of its warp's operands for 16 values of k.
+/// The fragments are this lane's part of its warp's A and B operands, for 16 values of k.
 struct Fragments {
   std::uint32_t a[warp_m / side][4];
   std::uint32_t b[warp_n / side][4];
 };
 
+/// The warp's accumulator is a grid of 16×8 fragments, and each lane holds four floats of each.
 using Accumulator = float[warp_m / ptx::mma_m][warp_n / ptx::mma_n][4];
 
+/// Copies a tile from global to shared memory in vectors, with zeros for what lies past an edge.
 template <int rows>
 __device__ void load_tile(SwizzledTile<fp16, rows>& tile, const Matrix<const fp16>& matrix) {
   constexpr int rows_at_once = threads * vector_size<fp16> / block_k;
@@ -57,7 +60,8 @@ __device__ void load_tile(SwizzledTile<fp16, rows>& tile, const Matrix<const fp1
   }
 }
 
-/// `own` is the corner of this warp's tile within the block's.
+/// Loads the warp's fragments for the 16 values from `k` on, with `ldmatrix`. `own` is the corner
+/// of this warp's tile within the block's.
 __device__ Fragments load_fragments(Stage& stage, int k, Position own) {
   const int lane = threadIdx.x % warp_size;
   const Position a_row = square_row(lane);
@@ -72,7 +76,8 @@ __device__ Fragments load_fragments(Stage& stage, int k, Position own) {
   return fragments;
 }
 
-/// A square of B is 16 columns of C, and an mma makes 8: its upper half, then its lower.
+/// Adds the product of the fragments to the accumulator. A 16×16 square of B covers 16 columns of
+/// C, and one `mma.sync` computes 8, so the square's upper 8 rows take one and its lower 8 another.
 __device__ void multiply_fragments(Accumulator& acc, const Fragments& fragments) {
   for (int i = 0; i < warp_m / side; ++i) {
     for (int j = 0; j < warp_n / side; ++j) {
@@ -83,6 +88,7 @@ __device__ void multiply_fragments(Accumulator& acc, const Fragments& fragments)
   }
 }
 
+/// Rounds the warp's accumulator and writes it to C, straight from registers.
 __device__ void store_tile(const Matrix<fp16>& c, const Accumulator& acc) {
 #pragma unroll
   for (int i = 0; i < warp_m / ptx::mma_m; ++i) store_fragments(c.from(i * ptx::mma_m, 0), acc[i]);

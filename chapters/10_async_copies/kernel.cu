@@ -2,7 +2,7 @@
 /// Chapter 10: a pipeline of asynchronous copies.
 ///
 /// `cp.async` moves tiles to shared memory without passing through registers, so two tiles can be
-/// on their way while a third is multiplied. The arithmetic is chapter 09's, now for bf16 too.
+/// on their way while a third is multiplied. The arithmetic is chapter 09's, for bf16 too.
 
 #include "common/core/launch.cuh"
 #include "common/ptx/cp_async.cuh"
@@ -26,9 +26,10 @@ constexpr int warp_n = 64;
 constexpr int warps_n = block_n / warp_n;
 constexpr int warps = block_m / warp_m * warps_n;
 constexpr int threads = warps * warp_size;
-constexpr int side = 16;  // Of the square that one ldmatrix loads.
+constexpr int side = 16;  // One ldmatrix loads a square of this many rows and columns.
 constexpr int stages = 3;
 
+/// A stage holds one tile of A and one tile of B in shared memory.
 template <typename T>
 struct Stage {
   SwizzledTile<T, block_m> a;
@@ -36,12 +37,13 @@ struct Stage {
 };
 static_assert(stages * sizeof(Stage<fp16>) <= 99 << 10, "sm_86 and sm_89 give a block 99 KiB");
 
-/// What this lane holds of its warp's operands for 16 values of k.
+/// The fragments are this lane's part of its warp's A and B operands, for 16 values of k.
 struct Fragments {
   std::uint32_t a[warp_m / side][4];
   std::uint32_t b[warp_n / side][4];
 };
 
+/// The warp's accumulator is a grid of 16×8 fragments, and each lane holds four floats of each.
 using Accumulator = float[warp_m / ptx::mma_m][warp_n / ptx::mma_n][4];
 
 /// Starts this thread's copies of a tile, and does not wait for them.
@@ -67,7 +69,8 @@ __device__ void load_tile(SwizzledTile<T, rows>& tile, const Matrix<const T>& ma
   }
 }
 
-/// `own` is the corner of this warp's tile within the block's.
+/// Loads the warp's fragments for the 16 values from `k` on, with `ldmatrix`. `own` is the corner
+/// of this warp's tile within the block's.
 template <typename T>
 __device__ Fragments load_fragments(Stage<T>& stage, int k, Position own) {
   const int lane = threadIdx.x % warp_size;
@@ -83,7 +86,8 @@ __device__ Fragments load_fragments(Stage<T>& stage, int k, Position own) {
   return fragments;
 }
 
-/// A square of B is 16 columns of C, and an mma makes 8: its upper half, then its lower.
+/// Adds the product of the fragments to the accumulator. A 16×16 square of B covers 16 columns of
+/// C, and one `mma.sync` computes 8, so the square's upper 8 rows take one and its lower 8 another.
 template <typename T>
 __device__ void multiply_fragments(Accumulator& acc, const Fragments& fragments) {
   for (int i = 0; i < warp_m / side; ++i) {
@@ -95,6 +99,7 @@ __device__ void multiply_fragments(Accumulator& acc, const Fragments& fragments)
   }
 }
 
+/// Rounds the warp's accumulator and writes it to C, straight from registers.
 template <typename T>
 __device__ void store_tile(const Matrix<T>& c, const Accumulator& acc) {
 #pragma unroll
@@ -111,7 +116,8 @@ __global__ void __launch_bounds__(threads) gemm_kernel(GemmNT<T> args) {
   const int warp = threadIdx.x / warp_size;
   const Position own{warp / warps_n * warp_m, warp % warps_n * warp_n};
 
-  // One group for each call, even past the end of K: the waits below count groups.
+  // Every call commits one group, even an empty one past the end of K, because the waits below
+  // count groups.
   const auto load_next_tile = [&](Stage<T>& stage) {
     if (a.cols > 0) {
       load_tile(stage.a, a);
@@ -136,7 +142,7 @@ __global__ void __launch_bounds__(threads) gemm_kernel(GemmNT<T> args) {
       const bool last_k = k + ptx::mma_k == block_k;
       if (last_k) {
         ptx::cp_async_wait_group<stages - 2>();  // This thread's part of the next tile has landed,
-        __syncthreads();  // and so has everyone's; nobody reads `current` again.
+        __syncthreads();  // and now so has every thread's. Nobody reads `current` again.
         stage = (stage + 1) % stages;
       }
       next_fragments = load_fragments(buffers[stage], (k + ptx::mma_k) % block_k, own);

@@ -4,10 +4,11 @@
 
 namespace ladder::async_copies {
 
-/// C = A·Bᵀ in fp16 or bf16, with fp32 sums.
+/// Computes C = A·Bᵀ in fp16 or bf16, with fp32 accumulation.
 template <typename T>
 Status gemm(const GemmNT<T>& args, const Context& context);
 
+/// Returns the kernel's tile sizes, around which the sweep chooses its shapes.
 Tiling tiling();
 
 }  // namespace ladder::async_copies

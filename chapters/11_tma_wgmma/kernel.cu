@@ -1,7 +1,7 @@
 /// @file
-/// Chapter 11: Hopper's copy engine and its warpgroup MMA.
+/// Chapter 11: TMA, Hopper's copy engine, and wgmma, its warpgroup MMA.
 ///
-/// The pipeline is chapter 10's, and so is the layout of a stage. But one thread now loads a whole
+/// The pipeline is chapter 10's, and so is the layout of a stage. But here one thread loads a whole
 /// tile with one instruction, and the tensor cores read it from shared memory by themselves.
 
 #include "common/core/launch.cuh"
@@ -24,6 +24,7 @@ constexpr int warpgroups = block_m / ptx::wgmma_m;
 constexpr int threads = warpgroups * ptx::warpgroup_size;
 constexpr int blocks_per_sm = 2;  // One block multiplies while the other waits.
 
+/// A stage holds one tile of A and one tile of B in shared memory.
 struct Stage {
   SwizzledTile<fp16, block_m> a;
   SwizzledTile<fp16, block_n> b;
@@ -34,14 +35,16 @@ struct Shared {
   ptx::Barrier full[stages];  // A phase ends when the stage's bytes have landed.
 };
 
+/// The kernel's parameters describe A and B by tensor maps, because TMA loads them.
 struct Params {
   CUtensorMap a;
   CUtensorMap b;
   Matrix<fp16> c;
-  int k_tiles;
+  int k_tiles;  // The number of tiles along K.
 };
 
-/// One thread calls this. There is no edge test: TMA fills in zeros, and counts them as bytes.
+/// Starts the TMA loads that fill a stage, and tells `full` how many bytes to expect. Only one
+/// thread calls this. There is no edge test: TMA fills in zeros, and counts their bytes too.
 __device__ void load_tile(Stage& stage, ptx::Barrier& full, const Params& params, Position tile,
                           int k_tile) {
   ptx::mbarrier_arrive_expect_tx(full, sizeof(Stage));

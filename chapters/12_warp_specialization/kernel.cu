@@ -1,9 +1,9 @@
 /// @file
 /// Chapter 12: one warpgroup loads, two multiply, and nobody waits for the whole block.
 ///
-/// Chapter 11 drained the tensor cores and met at a barrier after every tile. Here a ring of
-/// barriers hands each stage back and forth, so the next wgmmas queue behind the running ones, and
-/// one block with a tile twice as wide keeps an SM busy.
+/// Chapter 11 drained the tensor cores and met at a barrier after every tile. Here two mbarriers
+/// hand each stage back and forth between the producer and the consumers, so the next wgmmas queue
+/// behind the running ones, and one block with twice the `block_n` keeps an SM busy.
 
 #include "common/core/launch.cuh"
 #include "common/ptx/tma.cuh"
@@ -28,6 +28,7 @@ constexpr int consumer_registers = 232;
 static_assert((producer_registers + consumers * consumer_registers) * ptx::warpgroup_size <= 65536,
               "an SM has 65536 registers");
 
+/// A stage holds one tile of A and one tile of B in shared memory.
 struct Stage {
   SwizzledTile<fp16, block_m> a;
   SwizzledTile<fp16, block_n> b;
@@ -38,14 +39,16 @@ struct Shared {
   Pipeline<stages> pipeline;
 };
 
+/// The kernel's parameters describe A and B by tensor maps, because TMA loads them.
 struct Params {
   CUtensorMap a;
   CUtensorMap b;
   Matrix<fp16> c;
-  int k_tiles;
+  int k_tiles;  // The number of tiles along K.
 };
 
-/// One thread. It runs ahead of the consumers until the ring is full.
+/// The producer is one thread, which starts the TMA loads of every tile along K. It runs ahead of
+/// the consumers until every stage of the pipeline is full.
 __device__ void produce(Shared& shared, const Params& params, Position tile) {
   PipelineState state;
   for (int k_tile = 0; k_tile < params.k_tiles; ++k_tile, state.advance(stages)) {
@@ -56,7 +59,7 @@ __device__ void produce(Shared& shared, const Params& params, Position tile) {
   }
 }
 
-/// One warpgroup, for 64 rows of the tile.
+/// A consumer is one warpgroup, which runs the mainloop and the epilogue for 64 rows of the tile.
 __device__ void consume(Shared& shared, const Params& params, Position tile, int warpgroup) {
   ptx::WgmmaAccumulator<block_n> acc = {};
   PipelineState state;
@@ -65,7 +68,7 @@ __device__ void consume(Shared& shared, const Params& params, Position tile, int
     Stage& stage = shared.stage[state.stage];
     shared.pipeline.consumer_wait(state);
     multiply_tile<block_n>(acc, stage.a.elements[warpgroup * ptx::wgmma_m], stage.b.elements[0]);
-    // This stage's wgmmas stay in flight. Those of the one before have finished: it is free.
+    // Leave this stage's wgmmas in flight, and wait for the previous stage's, which frees it.
     ptx::wgmma_wait_group<1>();
     if (k_tile > 0) shared.pipeline.consumer_release(previous);
     previous = state;
