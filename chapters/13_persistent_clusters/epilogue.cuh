@@ -13,12 +13,12 @@
 namespace ladder::persistent_clusters {
 
 /// A consumer's 64 × width tile leaves in 64×64 chunks, and a chunk in slabs of 8 rows.
-constexpr int chunk_size = swizzle_cols;
-constexpr int slab_rows = swizzle_chunks;
+constexpr int subtile_size = swizzle_cols;
+constexpr int box_rows = swizzle_chunks;
 
 /// Two buffers, so that one is filled while TMA reads the other.
 template <typename T>
-using Staging = SwizzledTile<T, chunk_size>[2];
+using Staging = SwizzledTile<T, subtile_size>[2];
 
 template <typename T>
 struct Output {
@@ -26,84 +26,85 @@ struct Output {
   Matrix<T> matrix;
 };
 
-/// A warp sends the slab at row `first` of the buffer to `corner + offset` in C.
+/// A warp sends the slab at row `first_row` of the buffer to `corner + offset` in C.
 template <typename T>
-__device__ void send_slab(const Output<T>& c, Position corner, Position offset,
-                          SwizzledTile<T, chunk_size>& buffer, int first) {
+__device__ void store_box(const Output<T>& c, Position corner, Position offset,
+                          SwizzledTile<T, subtile_size>& buffer, int first_row) {
   const int lane = threadIdx.x % warp_size;
   const Matrix<T> rest = c.matrix.from(corner.row, corner.col).from(offset.row, offset.col);
   if (rest.empty()) return;
-  if (rest.cols >= chunk_size || rest.cols % vector_size<T> == 0) {
+  if (rest.cols >= subtile_size || rest.cols % vector_size<T> == 0) {
     if (lane != 0) return;
     ptx::cp_async_bulk_tensor_store(c.map, {corner.row + offset.row, corner.col + offset.col},
-                                    buffer.elements[first]);
+                                    buffer.elements[first_row]);
     return;
   }
   // TMA would write past the end of these rows, up to the next multiple of 16 bytes.
 #pragma unroll 1
-  for (int v = lane; v < slab_rows * swizzle_chunks; v += warp_size) {
-    const auto [row, col] = vector_position<T>(v, chunk_size);
-    store_vector(rest, row, col, load_vector(buffer.chunk(first + row, col)));
+  for (int v = lane; v < box_rows * swizzle_chunks; v += warp_size) {
+    const auto [row, col] = vector_position<T>(v, subtile_size);
+    store_vector(rest, row, col, load_vector(buffer.chunk(first_row + row, col)));
   }
 }
 
 /// A consumer's last tile, rounded to `T`. It takes half as many registers as the sums, and frees
 /// them for the next tile. The whole warpgroup calls each function.
-template <typename T, int width, bool swapped>
+template <typename T, int block_n, bool swap_ab>
 class FinishedTile {
  public:
-  [[nodiscard]] __device__ bool sent() const { return next_ == chunks; }
+  [[nodiscard]] __device__ bool stored() const { return next_ == subtiles; }
 
   /// `at` is the tile's first row of the left operand, and of the right.
-  __device__ void take(const ptx::WgmmaAccumulator<width>& acc, Position at) {
+  __device__ void take(const ptx::WgmmaAccumulator<block_n>& acc, Position at) {
 #pragma unroll
     for (int j = 0; j < square_count; ++j) pack_square<T>(squares_[j], acc, 2 * j);
-    corner_ = swapped ? Position{at.col, at.row} : at;
+    corner_ = swap_ab ? Position{at.col, at.row} : at;
     next_ = 0;
   }
 
-  /// Registers cannot be indexed at run time, so this is a copy of `send` for each chunk.
-  __device__ void send_next_chunk(Staging<T>& staging, const Output<T>& c, int warpgroup) {
+  /// Registers cannot be indexed at run time, so this is a copy of `store` for each chunk.
+  __device__ void store_next_subtile(Staging<T>& staging, const Output<T>& c, int warpgroup) {
 #pragma unroll
-    for (int chunk = 0; chunk < chunks; ++chunk) {
-      if (chunk == next_) send(chunk, staging[chunk % 2], c, warpgroup);
+    for (int subtile = 0; subtile < subtiles; ++subtile) {
+      if (subtile == next_) store(subtile, staging[subtile % 2], c, warpgroup);
     }
     ++next_;
   }
 
  private:
-  static constexpr int square_count = ceil_div(width, square_side);
-  static constexpr int chunks = ceil_div(width, chunk_size);
+  static constexpr int square_count = ceil_div(block_n, square_side);
+  static constexpr int subtiles = ceil_div(block_n, subtile_size);
 
-  __device__ void send(int chunk, SwizzledTile<T, chunk_size>& buffer, const Output<T>& c,
-                       int warpgroup) const {
+  __device__ void store(int subtile, SwizzledTile<T, subtile_size>& buffer, const Output<T>& c,
+                        int warpgroup) const {
     const int lane = threadIdx.x % warp_size;
-    const int own = threadIdx.x / warp_size % ptx::warpgroup_warps * fragment_rows;
-    const int first = chunk * chunk_size;
+    const int warp_row = threadIdx.x / warp_size % ptx::warpgroup_warps * fragment_rows;
+    const int start = subtile * subtile_size;
     // Unswapped, a warp sends the very rows that it wrote. Swapped, it wrote columns.
-    const auto sync = [&] { swapped ? ptx::bar_sync_warpgroup(warpgroup) : __syncwarp(); };
+    const auto sync = [&] { swap_ab ? ptx::bar_sync_warpgroup(warpgroup) : __syncwarp(); };
 
     // The buffer's last user is two chunks back or, for a tile's first chunk, perhaps only one.
-    chunk == 0 ? ptx::cp_async_bulk_wait_group_read<0>() : ptx::cp_async_bulk_wait_group_read<1>();
+    subtile == 0 ? ptx::cp_async_bulk_wait_group_read<0>()
+                 : ptx::cp_async_bulk_wait_group_read<1>();
     sync();
 #pragma unroll
-    for (int j = 0; j < min(chunk_size, width - first); j += square_side) {
-      const auto& square = squares_[(first + j) / square_side];
-      if constexpr (swapped) {
+    for (int j = 0; j < min(subtile_size, block_n - start); j += square_side) {
+      const auto& square = squares_[(start + j) / square_side];
+      if constexpr (swap_ab) {
         const auto [row, col] = square_row_transposed(lane);
-        ptx::stmatrix_trans(buffer.chunk(j + row, own + col), square);
+        ptx::stmatrix_trans(buffer.chunk(j + row, warp_row + col), square);
       } else {
         const auto [row, col] = square_row(lane);
-        ptx::stmatrix(buffer.chunk(own + row, j + col), square);
+        ptx::stmatrix(buffer.chunk(warp_row + row, j + col), square);
       }
     }
     ptx::fence_proxy_async();
     sync();
 #pragma unroll
-    for (int i = 0; i < fragment_rows; i += slab_rows) {
-      const int row = own + i;
-      if (!swapped) send_slab(c, corner_, {row, first}, buffer, row);
-      if (swapped && first + row < width) send_slab(c, corner_, {first + row, 0}, buffer, row);
+    for (int i = 0; i < fragment_rows; i += box_rows) {
+      const int row = warp_row + i;
+      if (!swap_ab) store_box(c, corner_, {row, start}, buffer, row);
+      if (swap_ab && start + row < block_n) store_box(c, corner_, {start + row, 0}, buffer, row);
     }
     __syncwarp();
     ptx::cp_async_bulk_commit_group();
@@ -111,7 +112,7 @@ class FinishedTile {
 
   std::uint32_t squares_[square_count][4];
   Position corner_;  // In C.
-  int next_ = chunks;
+  int next_ = subtiles;
 };
 
 }  // namespace ladder::persistent_clusters

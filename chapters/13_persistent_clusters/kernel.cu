@@ -21,19 +21,20 @@
 namespace ladder::persistent_clusters {
 namespace {
 
-constexpr int consumers = height / ptx::wgmma_m;
+constexpr int consumers = block_m / ptx::wgmma_m;
 constexpr int threads = (consumers + 1) * ptx::warpgroup_size;
 constexpr int producer_registers = 40;
 constexpr int consumer_registers = 232;
-constexpr int band = 8;               // 64 clusters then work on a square of C, 2048 on a side.
-constexpr int streaming_width = 176;  // Up to here, an evict-first hint on weights measured faster.
+constexpr int group_m = 8;  // 64 clusters then work on a square of C, 2048 on a side.
+constexpr int evict_first_max_block_n =
+    176;  // Up to here, an evict-first hint on weights measured faster.
 
-template <typename T, int width>
+template <typename T, int block_n>
 struct Shared {
-  static constexpr int stages = stage_count(width);
+  static constexpr int stages = stage_count(block_n);
   struct Stage {
-    SwizzledTile<T, height> left;
-    SwizzledTile<T, width> right;
+    SwizzledTile<T, block_m> mma_a;
+    SwizzledTile<T, block_n> mma_b;
   };
 
   Stage stage[stages];
@@ -44,45 +45,45 @@ struct Shared {
 
 template <typename T>
 struct Params {
-  CUtensorMap left;
-  CUtensorMap right;
+  CUtensorMap mma_a;
+  CUtensorMap mma_b;
   Output<T> c;
-  TileScheduler order;  // Of the clusters' tiles, each `cluster * height` by `width`.
+  TileScheduler scheduler;  // Of the clusters' tiles, each `cluster * block_m` by `block_n`.
   int k_tiles;
-  bool left_is_read_once;
+  bool evict_first;
 };
 
 /// Calls `work` with the corner of each tile that falls to this block. A cluster's lower tile may
 /// lie wholly outside C; its block goes through the motions, because the other needs its loads.
-template <int width, typename Work>
-__device__ void for_each_tile(const TileScheduler& order, const Work& work) {
-  for (int index = blockIdx.x / cluster; index < order.count(); index += gridDim.x / cluster) {
-    const auto [row, col] = order[index];
-    work(Position{(row * cluster + ptx::cluster_ctarank()) * height, col * width});
+template <int block_n, typename Work>
+__device__ void for_each_tile(const TileScheduler& scheduler, const Work& work) {
+  for (int index = blockIdx.x / cluster; index < scheduler.count(); index += gridDim.x / cluster) {
+    const auto [row, col] = scheduler[index];
+    work(Position{(row * cluster + ptx::cluster_ctarank()) * block_m, col * block_n});
   }
 }
 
 /// One thread. It loads its own left tile, and half of the right tile for both blocks.
-template <typename T, int width>
-__device__ void produce(Shared<T, width>& shared, const Params<T>& params) {
-  const unsigned half = ptx::cluster_ctarank() * (width / cluster);
+template <typename T, int block_n>
+__device__ void produce(Shared<T, block_n>& shared, const Params<T>& params) {
+  const unsigned multicast_row = ptx::cluster_ctarank() * (block_n / cluster);
   PipelineState state;
   bool backwards = false;
   ptx::griddepcontrol_wait();
-  for_each_tile<width>(params.order, [&](Position tile) {
-    const int right_row = static_cast<int>(tile.col + half);
+  for_each_tile<block_n>(params.scheduler, [&](Position tile) {
+    const int mma_b_row = static_cast<int>(tile.col + multicast_row);
     for (int k_tile = 0; k_tile < params.k_tiles; ++k_tile, state.advance(shared.stages)) {
       auto& stage = shared.stage[state.stage];
       const int k = (backwards ? params.k_tiles - 1 - k_tile : k_tile) * block_k;
       ptx::Barrier& full = shared.pipeline.producer_acquire(state, sizeof(stage));
-      if (params.left_is_read_once) {
-        ptx::cp_async_bulk_tensor_load(&stage.left, params.left, {tile.row, k}, full,
+      if (params.evict_first) {
+        ptx::cp_async_bulk_tensor_load(&stage.mma_a, params.mma_a, {tile.row, k}, full,
                                        ptx::createpolicy_evict_first());
       } else {
-        ptx::cp_async_bulk_tensor_load(&stage.left, params.left, {tile.row, k}, full);
+        ptx::cp_async_bulk_tensor_load(&stage.mma_a, params.mma_a, {tile.row, k}, full);
       }
-      ptx::cp_async_bulk_tensor_multicast(stage.right.elements[half], params.right, {right_row, k},
-                                          full, cluster);
+      ptx::cp_async_bulk_tensor_multicast(stage.mma_b.elements[multicast_row], params.mma_b,
+                                          {mma_b_row, k}, full, cluster);
     }
     backwards = !backwards;  // The next tile starts with what this one left in L2.
   });
@@ -91,46 +92,47 @@ __device__ void produce(Shared<T, width>& shared, const Params<T>& params) {
 }
 
 /// One warpgroup, for 64 rows of each tile.
-template <typename T, int width, bool swapped>
-__device__ void consume(Shared<T, width>& shared, const Params<T>& params, int warpgroup) {
+template <typename T, int block_n, bool swap_ab>
+__device__ void consume(Shared<T, block_n>& shared, const Params<T>& params, int warpgroup) {
   const int own_row = warpgroup * ptx::wgmma_m;
-  ptx::WgmmaAccumulator<width> acc;
-  FinishedTile<T, width, swapped> finished;
-  const auto send_chunk = [&] {
-    finished.send_next_chunk(shared.staging[warpgroup], params.c, warpgroup);
+  ptx::WgmmaAccumulator<block_n> acc;
+  FinishedTile<T, block_n, swap_ab> finished;
+  const auto store_subtile = [&] {
+    finished.store_next_subtile(shared.staging[warpgroup], params.c, warpgroup);
   };
 
   PipelineState state;
-  for_each_tile<width>(params.order, [&](Position tile) {
+  for_each_tile<block_n>(params.scheduler, [&](Position tile) {
     PipelineState previous;
     for (int k_tile = 0; k_tile < params.k_tiles; ++k_tile, state.advance(shared.stages)) {
       auto& stage = shared.stage[state.stage];
       shared.pipeline.consumer_wait(state);
-      multiply_tile<width>(acc, stage.left.elements[own_row], stage.right.elements[0], k_tile > 0);
+      multiply_tile<block_n>(acc, stage.mma_a.elements[own_row], stage.mma_b.elements[0],
+                             k_tile > 0);
       ptx::wgmma_wait_group<1>();
       if (k_tile > 0) shared.pipeline.consumer_release_cluster(previous, cluster);
       previous = state;
-      if (!finished.sent()) send_chunk();  // While the tensor cores are busy.
+      if (!finished.stored()) store_subtile();  // While the tensor cores are busy.
     }
-    while (!finished.sent()) send_chunk();  // Only when K is short.
+    while (!finished.stored()) store_subtile();  // Only when K is short.
     ptx::wgmma_wait_group<0>(acc);
     shared.pipeline.consumer_release_cluster(previous, cluster);
     finished.take(acc, {tile.row + own_row, tile.col});
   });
-  while (!finished.sent()) send_chunk();
+  while (!finished.stored()) store_subtile();
   ptx::cp_async_bulk_wait_group_read<0>();  // Shared memory must outlive the stores that read it.
 }
 
-template <typename T, int width, bool swapped>
+template <typename T, int block_n, bool swap_ab>
 __global__ void __launch_bounds__(threads, 1)
     gemm_kernel(const __grid_constant__ Params<T> params) {
-  auto& shared = ptx::keep_address(shared_memory<Shared<T, width>>());
+  auto& shared = ptx::keep_address(shared_memory<Shared<T, block_n>>());
   const int warpgroup = ptx::warpgroup_index();
   const bool producer = ptx::warp_index() == consumers * ptx::warpgroup_warps && ptx::elect_sync();
 
   if (producer) {
-    ptx::prefetch_tensormap(params.left);
-    ptx::prefetch_tensormap(params.right);
+    ptx::prefetch_tensormap(params.mma_a);
+    ptx::prefetch_tensormap(params.mma_b);
     ptx::prefetch_tensormap(params.c.map);
   }
   shared.pipeline.init(cluster * consumers * ptx::warpgroup_warps);
@@ -142,30 +144,30 @@ __global__ void __launch_bounds__(threads, 1)
     if (producer) produce(shared, params);
   } else {
     ptx::setmaxnreg_inc<consumer_registers>();
-    consume<T, width, swapped>(shared, params, warpgroup);
+    consume<T, block_n, swap_ab>(shared, params, warpgroup);
   }
 }
 
-template <typename T, int width, bool swapped>
+template <typename T, int block_n, bool swap_ab>
 Status launch_tiles(const GemmNT<T>& args, const Context& context) {
-  const Matrix<const T>& left = swapped ? args.b : args.a;
-  const Matrix<const T>& right = swapped ? args.a : args.b;
-  const TileScheduler order{ceil_div(left.rows, cluster * height), ceil_div(right.rows, width),
-                            band};
+  const Matrix<const T>& mma_a = swap_ab ? args.b : args.a;
+  const Matrix<const T>& mma_b = swap_ab ? args.a : args.b;
+  const TileScheduler scheduler{ceil_div(mma_a.rows, cluster * block_m),
+                                ceil_div(mma_b.rows, block_n), group_m};
   TensorMaps maps;
-  const Params<T> params{maps.describe(left, height),
-                         maps.describe(right, width / cluster),
-                         {maps.describe(args.c, slab_rows), args.c},
-                         order,
+  const Params<T> params{maps.describe(mma_a, block_m),
+                         maps.describe(mma_b, block_n / cluster),
+                         {maps.describe(args.c, box_rows), args.c},
+                         scheduler,
                          ceil_div(args.a.cols, block_k),
-                         order.cols == 1 && width <= streaming_width};
+                         scheduler.cols == 1 && block_n <= evict_first_max_block_n};
   if (!maps.status().ok()) return maps.status();
 
   // The fewest clusters that need no more waves than all of them would.
-  const int waves = ceil_div(order.count(), current_device().sm_count / cluster);
-  const Grid grid{std::int64_t{ceil_div(order.count(), waves)} * cluster, threads,
-                  sizeof(Shared<T, width>), cluster, context.pdl};
-  return launch<gemm_kernel<T, width, swapped>>(grid, context, params);
+  const int waves = ceil_div(scheduler.count(), current_device().sm_count / cluster);
+  const Grid grid{std::int64_t{ceil_div(scheduler.count(), waves)} * cluster, threads,
+                  sizeof(Shared<T, block_n>), cluster, context.pdl};
+  return launch<gemm_kernel<T, block_n, swap_ab>>(grid, context, params);
 }
 
 }  // namespace
@@ -173,12 +175,12 @@ Status launch_tiles(const GemmNT<T>& args, const Context& context) {
 template <typename T>
 Status run(const Plan& plan, const GemmNT<T>& args, const Context& context) {
   if (const auto status = early_exit(args, context)) return *status;
-  if (!plan.swapped) {
-    return with_block_n<max_width, width_step, max_width>(
-        plan.width, [&](auto width) { return launch_tiles<T, width, false>(args, context); });
+  if (!plan.swap_ab) {
+    return with_block_n<max_block_n, block_n_step, max_block_n>(
+        plan.block_n, [&](auto block_n) { return launch_tiles<T, block_n, false>(args, context); });
   }
-  return with_block_n<min_width, width_step, max_width>(
-      plan.width, [&](auto width) { return launch_tiles<T, width, true>(args, context); });
+  return with_block_n<min_block_n, block_n_step, max_block_n>(
+      plan.block_n, [&](auto block_n) { return launch_tiles<T, block_n, true>(args, context); });
 }
 
 template Status run(const Plan&, const GemmNT<fp16>&, const Context&);

@@ -23,6 +23,8 @@ std::vector<Variant<GemmNT<T>>> variants(const GemmNT<T>& /*args*/) {
   return variants_of<GemmNT<T>>(plans());
 }
 
-inline Tiling tiling() { return {height, max_width, block_k, stage_count(max_width), cluster}; }
+inline Tiling tiling() {
+  return {block_m, max_block_n, block_k, stage_count(max_block_n), cluster};
+}
 
 }  // namespace ladder::persistent_clusters

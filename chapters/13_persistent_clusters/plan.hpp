@@ -10,38 +10,39 @@
 
 namespace ladder::persistent_clusters {
 
-/// The kernel multiplies `height` rows of a left operand by `width` rows of a right one.
-constexpr int height = 128;
-constexpr int min_width = 32;
-constexpr int width_step = 8;
-constexpr int max_width = 256;
+/// The kernel multiplies `block_m` rows of a left operand by `block_n` rows of a right one.
+constexpr int block_m = 128;
+constexpr int min_block_n = 32;
+constexpr int block_n_step = 8;
+constexpr int max_block_n = 256;
 constexpr int block_k = swizzle_cols;
 constexpr int cluster = 2;
 
 struct Plan {
-  int width = max_width;
+  int block_n = max_block_n;
   /// Take B as the left operand and A as the right, and transpose each tile on its way to C. The
-  /// width then divides M, in fine steps. Unswapped, it must be `max_width`.
-  bool swapped = false;
+  /// width then divides M, in fine steps. Unswapped, it must be `max_block_n`.
+  bool swap_ab = false;
 };
 
 /// The epilogue's part of shared memory: two buffers of 64×64 16-bit elements for each consumer.
 constexpr int epilogue_bytes = 32 << 10;
 
 /// The pipeline has as many stages as fit in the shared memory that the epilogue leaves.
-__host__ __device__ constexpr int stage_count(int width) {
-  return (hopper_tile_bytes - epilogue_bytes) / ((height + width) * swizzle_row_bytes);
+__host__ __device__ constexpr int stage_count(int block_n) {
+  return (hopper_tile_bytes - epilogue_bytes) / ((block_m + block_n) * swizzle_row_bytes);
 }
 
 /// Every plan, the default first.
 inline std::vector<Plan> plans() {
   std::vector<Plan> all(1);
-  for (int width = max_width; width >= min_width; width -= width_step) all.push_back({width, true});
+  for (int block_n = max_block_n; block_n >= min_block_n; block_n -= block_n_step)
+    all.push_back({block_n, true});
   return all;
 }
 
 inline std::string name_of(const Plan& plan) {
-  return "persistent width=" + std::to_string(plan.width) + (plan.swapped ? " swapped" : "");
+  return "persistent width=" + std::to_string(plan.block_n) + (plan.swap_ab ? " swapped" : "");
 }
 
 }  // namespace ladder::persistent_clusters

@@ -24,14 +24,15 @@ namespace {
 
 static_assert(rows_per_consumer == ptx::wgmma_m);
 
-constexpr int streaming_rows = 192;  // Up to here, an evict-first hint on weights measured faster.
+constexpr int evict_first_max_m =
+    192;  // Up to here, an evict-first hint on weights measured faster.
 
 /// The start of shared memory. The pool, whose layout the Geometry gives, follows it.
 struct alignas(SwizzledTile<fp16, swizzle_chunks>) Shared {
   Pipeline<max_stages> pipeline;
   ptx::Barrier partials_arrived;
 
-  __device__ unsigned char* pool() { return reinterpret_cast<unsigned char*>(this + 1); }
+  __device__ unsigned char* storage() { return reinterpret_cast<unsigned char*>(this + 1); }
 };
 
 template <typename T>
@@ -42,56 +43,60 @@ struct Params {
   Matrix<T> c;
   Plan plan;
   Geometry geometry;
-  bool streams_weights;
+  bool evict_first;
   int steps;  // Along K, of one stage each.
   int strips;
-  int split_bits;    // log2(splits). A division would hold up the first load by some 100 ns.
-  int cluster_bits;  // log2(blocks in a cluster)
+  int log2_splits;   // log2(splits). A division would hold up the first load by some 100 ns.
+  int log2_cluster;  // log2(blocks in a cluster)
 };
 
 /// This block's part of the problem.
 struct Work {
   int split;
-  int half;
+  int multicast_rank;
   Position corner;  // In C.
-  int weight_rows;  // That this block loads, starting `half * weight_rows` into the strip.
+  int weight_rows;  // That this block loads, starting `multicast_rank * weight_rows` into the
+                    // strip.
   int first_k;
   int steps;
 };
 
-template <int width, typename T>
+template <int block_n, typename T>
 __device__ Work find_work(const Params<T>& params) {
   const Plan& plan = params.plan;
   const int split = blockIdx.x & (plan.splits - 1);
-  const int half = plan.halves ? blockIdx.x % 2 : 0;
-  const int cluster = blockIdx.x >> params.cluster_bits;
-  const int group = params.geometry.groups > 1 ? cluster / params.strips : 0;
+  const int multicast_rank = plan.multicast ? blockIdx.x % 2 : 0;
+  const int cluster_index = blockIdx.x >> params.log2_cluster;
+  const int group = params.geometry.groups > 1 ? cluster_index / params.strips : 0;
   // A box that crosses an edge loads slowly, so the last tile of a row or column of tiles stays
   // inside C, and overlaps the one before it.
   const auto corner = [](unsigned index, unsigned size, int limit) {
     return static_cast<int>(min(index * size, limit - min<unsigned>(size, limit)));
   };
-  const int first_step = params.steps * split >> params.split_bits;
+  const int first_step = params.steps * split >> params.log2_splits;
   return {split,
-          half,
-          {corner(plan.halves ? 2 * group + half : group, params.geometry.rows, params.c.rows),
-           corner(cluster - group * params.strips, width, params.c.cols)},
-          plan.halves ? width / 2 : width,
-          first_step * params.geometry.depth * block_k,
-          (params.steps * (split + 1) >> params.split_bits) - first_step};
+          multicast_rank,
+          {corner(plan.multicast ? 2 * group + multicast_rank : group, params.geometry.block_m,
+                  params.c.rows),
+           corner(cluster_index - group * params.strips, block_n, params.c.cols)},
+          plan.multicast ? block_n / 2 : block_n,
+          first_step * params.geometry.stage_k_tiles * block_k,
+          (params.steps * (split + 1) >> params.log2_splits) - first_step};
 }
 
 /// Setting up the ring and fetching the tensor maps takes half a microsecond. Plain addresses need
 /// neither, so the consumers use them to start memory on the first weights at once.
-template <int width, typename T>
+template <int block_n, typename T>
 __device__ void prefetch_weights(const Params<T>& params, const Work& work, int threads) {
-  constexpr int lines = width <= 48 ? 8 : width <= 96 ? 4 : 2;  // Of each row; more got in the way.
-  const auto own =
-      params.weights.from(work.corner.col, work.first_k).from(work.half * work.weight_rows, 0);
+  constexpr int lines = block_n <= 48   ? 8
+                        : block_n <= 96 ? 4
+                                        : 2;  // Of each row; more got in the way.
+  const auto weights = params.weights.from(work.corner.col, work.first_k)
+                           .from(work.multicast_rank * work.weight_rows, 0);
   const int col = threadIdx.x % lines * block_k;
 #pragma unroll 1
   for (int row = threadIdx.x / lines; row < work.weight_rows; row += threads / lines) {
-    if (own.contains(row, col)) ptx::prefetch_global_l2(&own(row, col));
+    if (weights.contains(row, col)) ptx::prefetch_global_l2(&weights(row, col));
   }
 }
 
@@ -100,134 +105,135 @@ template <typename T, typename... Policy>
 __device__ void produce(Shared& shared, const Params<T>& params, const Work& work,
                         Policy... policy) {
   const Geometry geometry = params.geometry;
-  const int bytes = geometry.depth * (geometry.rows + params.plan.width) * swizzle_row_bytes;
-  const int skipped = work.half * work.weight_rows;
+  const int bytes =
+      geometry.stage_k_tiles * (geometry.block_m + params.plan.block_n) * swizzle_row_bytes;
+  const int multicast_row = work.multicast_rank * work.weight_rows;
   const auto load_weights = [&](unsigned char* k_tile, int k, ptx::Barrier& full) {
-    unsigned char* b = k_tile + geometry.a_bytes + skipped * swizzle_row_bytes;
-    const Position at{work.corner.col + skipped, k};
-    params.plan.halves ? ptx::cp_async_bulk_tensor_multicast(b, params.b, at, full, 2, policy...)
-                       : ptx::cp_async_bulk_tensor_load(b, params.b, at, full, policy...);
+    unsigned char* b = k_tile + geometry.a_bytes + multicast_row * swizzle_row_bytes;
+    const Position at{work.corner.col + multicast_row, k};
+    params.plan.multicast ? ptx::cp_async_bulk_tensor_multicast(b, params.b, at, full, 2, policy...)
+                          : ptx::cp_async_bulk_tensor_load(b, params.b, at, full, policy...);
   };
   ptx::griddepcontrol_wait();
 
   PipelineState state;
 #pragma unroll 1
   for (int step = 0; step < work.steps; ++step, state.advance(geometry.stages)) {
-    unsigned char* first = shared.pool() + state.stage * geometry.stage_bytes;
+    unsigned char* first = shared.storage() + state.stage * geometry.stage_bytes;
     unsigned char* second = first + geometry.k_tile_bytes;
-    const int k = work.first_k + step * geometry.depth * block_k;
+    const int k = work.first_k + step * geometry.stage_k_tiles * block_k;
     ptx::Barrier& full = shared.pipeline.producer_acquire(state, bytes);
     load_weights(first, k, full);
-    if (geometry.depth == 2) load_weights(second, k + block_k, full);
+    if (geometry.stage_k_tiles == 2) load_weights(second, k + block_k, full);
     ptx::cp_async_bulk_tensor_load(first, params.a, {work.corner.row, k}, full);
-    if (geometry.depth == 2)
+    if (geometry.stage_k_tiles == 2)
       ptx::cp_async_bulk_tensor_load(second, params.a, {work.corner.row, k + block_k}, full);
   }
 }
 
 /// One warpgroup, for 64 rows of A. Rows that A lacks give sums that nobody stores.
-template <int width, typename T>
-__device__ void consume(ptx::WgmmaAccumulator<width>& acc, Shared& shared, const Params<T>& params,
-                        const Work& work, int warpgroup) {
+template <int block_n, typename T>
+__device__ void consume(ptx::WgmmaAccumulator<block_n>& acc, Shared& shared,
+                        const Params<T>& params, const Work& work, int warpgroup) {
   const Geometry& geometry = params.geometry;
   const int own_bytes = warpgroup * rows_per_consumer * swizzle_row_bytes;
   const auto multiply = [&](const unsigned char* k_tile) {
-    multiply_tile<width>(acc, reinterpret_cast<const T*>(k_tile + own_bytes),
-                         reinterpret_cast<const T*>(k_tile + geometry.a_bytes));
+    multiply_tile<block_n>(acc, reinterpret_cast<const T*>(k_tile + own_bytes),
+                           reinterpret_cast<const T*>(k_tile + geometry.a_bytes));
   };
   PipelineState state;
   PipelineState previous;
 #pragma unroll 1
   for (int step = 0; step < work.steps; ++step, state.advance(geometry.stages)) {
-    const unsigned char* stage = shared.pool() + state.stage * geometry.stage_bytes;
+    const unsigned char* stage = shared.storage() + state.stage * geometry.stage_bytes;
     shared.pipeline.consumer_wait(state);
     multiply(stage);
     ptx::wgmma_wait_group<1>();
-    if (step > 0 && params.plan.halves) shared.pipeline.consumer_release_cluster(previous, 2);
-    if (step > 0 && !params.plan.halves) shared.pipeline.consumer_release(previous);
+    if (step > 0 && params.plan.multicast) shared.pipeline.consumer_release_cluster(previous, 2);
+    if (step > 0 && !params.plan.multicast) shared.pipeline.consumer_release(previous);
     previous = state;
-    if (geometry.depth == 2) multiply(stage + geometry.k_tile_bytes);
+    if (geometry.stage_k_tiles == 2) multiply(stage + geometry.k_tile_bytes);
   }
   ptx::wgmma_wait_group<0>(acc);
 }
 
 /// One warp. Its inbox serves afterwards as the scratch through which its rows leave.
-template <int width, typename T>
-__device__ void finish(ptx::WgmmaAccumulator<width>& acc, Shared& shared, const Params<T>& params,
-                       const Work& work, int warp) {
+template <int block_n, typename T>
+__device__ void epilogue(ptx::WgmmaAccumulator<block_n>& acc, Shared& shared,
+                         const Params<T>& params, const Work& work, int warp) {
   const int splits = params.plan.splits;
-  auto* partials = reinterpret_cast<Partials<width>*>(shared.pool()) +
-                   (warp >> params.split_bits) * (splits > 1 ? splits - 1 : 1);
-  if (!reduce_split_k<width>(acc, partials, shared.partials_arrived, splits, work.split, warp))
+  auto* partials = reinterpret_cast<Partials<block_n>*>(shared.storage()) +
+                   (warp >> params.log2_splits) * (splits > 1 ? splits - 1 : 1);
+  if (!reduce_split_k<block_n>(acc, partials, shared.partials_arrived, splits, work.split, warp))
     return;
 
   Matrix<T> c = params.c.from(work.corner.row, work.corner.col);
-  const int rows = params.geometry.rows;
+  const int block_m = params.geometry.block_m;
   // Where tiles overlap in M their sums can differ in order, so the last tile alone stores them.
-  if (c.rows > rows) c.rows = min(rows, c.rows - rows);
-  store_rows<width>(c.from(warp * fragment_rows, 0), acc, partials);
+  if (c.rows > block_m) c.rows = min(block_m, c.rows - block_m);
+  store_rows<block_n>(c.from(warp * fragment_rows, 0), acc, partials);
 }
 
 /// A block is its consumers' warpgroups, then one warp for the producer.
-template <typename T, int width>
-__global__ void __launch_bounds__(max_consumers(width) * ptx::warpgroup_size + warp_size, 1)
+template <typename T, int block_n>
+__global__ void __launch_bounds__(max_consumers(block_n) * ptx::warpgroup_size + warp_size, 1)
     gemm_kernel(const __grid_constant__ Params<T> params) {
   auto& shared = ptx::keep_address(shared_memory<Shared>());
-  const Work work = find_work<width>(params);
+  const Work work = find_work<block_n>(params);
   const Plan& plan = params.plan;
   const int warp = ptx::warp_index();
   const int consumer_warps = params.geometry.consumers * ptx::warpgroup_warps;
-  const int warps_with_rows = ceil_div(params.geometry.rows, fragment_rows);
+  const int warps_with_rows = ceil_div(params.geometry.block_m, fragment_rows);
 
   if (warp < consumer_warps) {
-    prefetch_weights<width>(params, work, consumer_warps * warp_size);
+    prefetch_weights<block_n>(params, work, consumer_warps * warp_size);
   } else if (ptx::elect_sync()) {
     ptx::prefetch_tensormap(params.b);
     ptx::prefetch_tensormap(params.a);
-    const int owned = (warps_with_rows - work.split + plan.splits - 1) >> params.split_bits;
+    const int owned_warps = (warps_with_rows - work.split + plan.splits - 1) >> params.log2_splits;
     ptx::mbarrier_init(shared.partials_arrived, 1);
     ptx::mbarrier_arrive_expect_tx(shared.partials_arrived,
-                                   owned * (plan.splits - 1) * sizeof(Partials<width>));
+                                   owned_warps * (plan.splits - 1) * sizeof(Partials<block_n>));
   }
-  shared.pipeline.init(plan.halves ? 2 * consumer_warps : consumer_warps);
-  plan.halves ? ptx::barrier_cluster_relaxed() : __syncthreads();
+  shared.pipeline.init(plan.multicast ? 2 * consumer_warps : consumer_warps);
+  plan.multicast ? ptx::barrier_cluster_relaxed() : __syncthreads();
   ptx::griddepcontrol_launch_dependents();
 
-  ptx::WgmmaAccumulator<width> acc = {};
+  ptx::WgmmaAccumulator<block_n> acc = {};
   if (warp < consumer_warps) {
-    consume<width>(acc, shared, params, work, warp / ptx::warpgroup_warps);
+    consume<block_n>(acc, shared, params, work, warp / ptx::warpgroup_warps);
   } else if (ptx::elect_sync()) {
-    params.streams_weights ? produce(shared, params, work, ptx::createpolicy_evict_first())
-                           : produce(shared, params, work);
+    params.evict_first ? produce(shared, params, work, ptx::createpolicy_evict_first())
+                       : produce(shared, params, work);
   }
   __syncwarp();
   ptx::barrier_cluster_relaxed();  // Nobody in the cluster needs a stage any more: the pool is
                                    // free.
-  if (warp < warps_with_rows) finish<width>(acc, shared, params, work, warp);
+  if (warp < warps_with_rows) epilogue<block_n>(acc, shared, params, work, warp);
 }
 
-template <typename T, int width>
+template <typename T, int block_n>
 Status launch_strips(const Plan& plan, const GemmNT<T>& args, const Context& context) {
   const Geometry geometry(plan, args.c.rows);
   const auto log2 = [](int power) { return std::countr_zero(static_cast<unsigned>(power)); };
-  const int strips = ceil_div(args.c.cols, width);
+  const int strips = ceil_div(args.c.cols, block_n);
   TensorMaps maps;  // Every block reads A, and fetching ahead for it measured slower.
-  const Params<T> params{maps.describe(args.a, geometry.rows, L2Promotion::bytes_128),
-                         maps.describe(args.b, plan.halves ? width / 2 : width),
+  const Params<T> params{maps.describe(args.a, geometry.block_m, L2Promotion::bytes_128),
+                         maps.describe(args.b, plan.multicast ? block_n / 2 : block_n),
                          args.b,
                          args.c,
                          plan,
                          geometry,
-                         geometry.groups == 1 && args.c.rows <= streaming_rows,
-                         ceil_div(args.a.cols, geometry.depth * block_k),
+                         geometry.groups == 1 && args.c.rows <= evict_first_max_m,
+                         ceil_div(args.a.cols, geometry.stage_k_tiles * block_k),
                          strips,
                          log2(plan.splits),
                          log2(plan.cluster())};
   if (!maps.status().ok()) return maps.status();
   const Grid grid{std::int64_t{strips} * geometry.groups * plan.cluster(),
                   geometry.consumers * ptx::warpgroup_size + warp_size,
-                  sizeof(Shared) + geometry.pool_bytes, plan.cluster(), context.pdl};
-  return launch<gemm_kernel<T, width>>(grid, context, params);
+                  sizeof(Shared) + geometry.storage_bytes, plan.cluster(), context.pdl};
+  return launch<gemm_kernel<T, block_n>>(grid, context, params);
 }
 
 }  // namespace
@@ -236,14 +242,14 @@ template <typename T>
 Status run(const Plan& plan, const GemmNT<T>& args, const Context& context) {
   if (const auto status = early_exit(args, context)) return *status;
   if (!std::has_single_bit(static_cast<unsigned>(plan.splits)) ||
-      plan.splits > (plan.halves ? 1 : max_splits)) {
+      plan.splits > (plan.multicast ? 1 : max_splits)) {
     return Status::refused("a plan has 1, 2, 4 or 8 splits, and only 1 if it has halves");
   }
   if (plan.groups < 1 || plan.groups > max_groups) {
     return Status::refused("a plan has 1 to 64 groups");
   }
-  return with_block_n<width_step, width_step, max_width>(
-      plan.width, [&](auto width) { return launch_strips<T, width>(plan, args, context); });
+  return with_block_n<block_n_step, block_n_step, max_block_n>(
+      plan.block_n, [&](auto block_n) { return launch_strips<T, block_n>(plan, args, context); });
 }
 
 template Status run(const Plan&, const GemmNT<fp16>&, const Context&);

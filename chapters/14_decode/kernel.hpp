@@ -29,6 +29,8 @@ std::vector<Variant<GemmNT<T>>> variants(const GemmNT<T>& args) {
   return variants_of<GemmNT<T>>(plans(default_plan(args)));
 }
 
-inline Tiling tiling() { return {4 * rows_per_consumer, 4 * width_step, block_k, max_k_tiles, 2}; }
+inline Tiling tiling() {
+  return {4 * rows_per_consumer, 4 * block_n_step, block_k, max_k_tiles, 2};
+}
 
 }  // namespace ladder::decode

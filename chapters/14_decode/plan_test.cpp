@@ -15,22 +15,22 @@ TEST(DecodePlan, EveryGeometryCoversMAndFitsAnSm) {
       const Geometry geometry(plan, m);
       const int last_k_tile = geometry.stages * geometry.stage_bytes - geometry.k_tile_bytes;
       const int wgmma_reads = geometry.consumers * rows_per_consumer * swizzle_row_bytes;
-      const bool fits = geometry.rows * geometry.groups * (plan.halves ? 2 : 1) >= m &&
-                        geometry.rows <= m && geometry.consumers <= max_consumers(plan.width) &&
-                        geometry.stages >= 3 && geometry.stages <= max_stages &&
-                        geometry.k_tile_bytes % 1024 == 0 &&
-                        last_k_tile + wgmma_reads <= geometry.pool_bytes &&
-                        geometry.pool_bytes <= hopper_tile_bytes;
+      const bool fits = geometry.block_m * geometry.groups * (plan.multicast ? 2 : 1) >= m &&
+                        geometry.block_m <= m &&
+                        geometry.consumers <= max_consumers(plan.block_n) && geometry.stages >= 3 &&
+                        geometry.stages <= max_stages && geometry.k_tile_bytes % 1024 == 0 &&
+                        last_k_tile + wgmma_reads <= geometry.storage_bytes &&
+                        geometry.storage_bytes <= hopper_tile_bytes;
       ASSERT_TRUE(fits) << name_of(plan) << " at M = " << m;
     }
   }
 }
 
-TEST(DecodePlan, StagesAreDeepUnlessTooLittleWouldStayInFlight) {
-  EXPECT_EQ(Geometry({.width = 64, .halves = true}, 128).depth, 2);
-  EXPECT_EQ(Geometry({.width = 64, .halves = true}, 256).depth, 1);
-  EXPECT_EQ(Geometry({.width = 224}, 64).depth, 2);
-  EXPECT_EQ(Geometry({.width = 224}, 128).depth, 1);
+TEST(DecodePlan, AStageHoldsTwoKTilesUnlessTooLittleWouldStayInFlight) {
+  EXPECT_EQ(Geometry({.block_n = 64, .multicast = true}, 128).stage_k_tiles, 2);
+  EXPECT_EQ(Geometry({.block_n = 64, .multicast = true}, 256).stage_k_tiles, 1);
+  EXPECT_EQ(Geometry({.block_n = 224}, 64).stage_k_tiles, 2);
+  EXPECT_EQ(Geometry({.block_n = 224}, 128).stage_k_tiles, 1);
 }
 
 TEST(DecodePlan, NamesAreDistinct) {

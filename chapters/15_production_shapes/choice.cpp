@@ -22,20 +22,20 @@ constexpr int min_group_rows = 40;
 /// narrower would start a second, and any wider would leave SMs idle.
 void add_decode_plans(std::vector<Choice>& all, int m, int n, int sm_count) {
   constexpr std::array<decode::Plan, 5> kinds{
-      {{.splits = 1}, {.halves = true}, {.splits = 2}, {.splits = 4}, {.splits = 8}}};
+      {{.splits = 1}, {.multicast = true}, {.splits = 2}, {.splits = 4}, {.splits = 8}}};
   for (decode::Plan plan : kinds) {
     for (const int groups : {1, 2, 3, 4, 5, 6, 8, 12}) {
       const int clusters = tune::usable_sms(sm_count, plan.cluster()) / plan.cluster() / groups;
-      if (clusters == 0 || (groups > 1 && m < min_group_rows * groups * (plan.halves ? 2 : 1))) {
+      if (clusters == 0 || (groups > 1 && m < min_group_rows * groups * (plan.multicast ? 2 : 1))) {
         break;
       }
-      const int waves = ceil_div(n, clusters * decode::max_width);
+      const int waves = ceil_div(n, clusters * decode::max_block_n);
       if (waves > 1 && (plan.splits > 1 || groups > 1)) break;
       plan.groups = groups;
-      plan.width = decode::width_for(n, clusters, waves);
+      plan.block_n = decode::block_n_for(n, clusters, waves);
       // A wide strip leaves registers for fewer rows. If these do not fit, try one more wave.
-      if (decode::Geometry(plan, m).groups > groups && plan.width > decode::max_width / 2) {
-        plan.width = decode::width_for(n, clusters, waves + 1);
+      if (decode::Geometry(plan, m).groups > groups && plan.block_n > decode::max_block_n / 2) {
+        plan.block_n = decode::block_n_for(n, clusters, waves + 1);
       }
       if (decode::Geometry(plan, m).groups == groups) all.push_back({plan});
     }
@@ -45,22 +45,22 @@ void add_decode_plans(std::vector<Choice>& all, int m, int n, int sm_count) {
 /// Of the widths that cut M into the same number of tiles, only the narrowest can be best. An M
 /// that fits one tile gets one: at such sizes a second reader of the weights costs too much.
 void add_persistent_plans(std::vector<Choice>& all, int m) {
-  if (m > persistent::height) all.push_back({persistent::Plan{}});
+  if (m > persistent::block_m) all.push_back({persistent::Plan{}});
   int tiles = 0;
-  for (int width = persistent::min_width; width <= persistent::max_width && tiles != 1;
-       width += persistent::width_step) {
-    if (width < m && m <= persistent::max_width) continue;
-    if (ceil_div(m, width) != tiles) all.push_back({persistent::Plan{width, true}});
-    tiles = ceil_div(m, width);
+  for (int block_n = persistent::min_block_n; block_n <= persistent::max_block_n && tiles != 1;
+       block_n += persistent::block_n_step) {
+    if (block_n < m && m <= persistent::max_block_n) continue;
+    if (ceil_div(m, block_n) != tiles) all.push_back({persistent::Plan{block_n, true}});
+    tiles = ceil_div(m, block_n);
   }
 }
 
-double estimate_us(const Question& question, const Choice& choice) {
+double estimate_us(const Problem& problem, const Choice& choice) {
   if (const auto* plan = std::get_if<decode::Plan>(&choice.plan)) {
-    return estimate_us(question, workload(question, *plan));
+    return estimate_us(problem, workload(problem, *plan));
   }
   if (const auto* plan = std::get_if<persistent::Plan>(&choice.plan)) {
-    return estimate_us(question, workload(question, *plan));
+    return estimate_us(problem, workload(problem, *plan));
   }
   return std::numeric_limits<double>::infinity();
 }
@@ -72,25 +72,25 @@ int bucket(int m) {
   return static_cast<int>(std::min<std::int64_t>(top, std::numeric_limits<int>::max()));
 }
 
-std::vector<Choice> candidates(const Question& question) {
+std::vector<Choice> candidates(const Problem& problem) {
   std::vector<Choice> all;
-  const bool empty = question.m <= 0 || question.n <= 0;
-  if (question.architecture == hopper && question.tma_reads_inputs && !empty) {
+  const bool empty = problem.m <= 0 || problem.n <= 0;
+  if (problem.architecture == hopper && problem.tma_reads_inputs && !empty) {
     // Chapter 14 stores with ordinary instructions, so it alone takes a C that TMA cannot write.
-    if (question.tma_writes_output) add_persistent_plans(all, bucket(question.m));
-    add_decode_plans(all, bucket(question.m), question.n, question.sm_count);
-    if (all.empty()) all.push_back({decode::Plan{decode::max_width, 1, true}});
+    if (problem.tma_writes_output) add_persistent_plans(all, bucket(problem.m));
+    add_decode_plans(all, bucket(problem.m), problem.n, problem.sm_count);
+    if (all.empty()) all.push_back({decode::Plan{decode::max_block_n, 1, true}});
   }
-  if (question.architecture >= ampere) all.push_back({Portable::async_copies});
-  all.push_back({question.is_fp16 ? Portable::tensor_cores : Portable::plain});
+  if (problem.architecture >= ampere) all.push_back({Portable::async_copies});
+  all.push_back({problem.is_fp16 ? Portable::tensor_cores : Portable::plain});
   return all;
 }
 
-Choice choose(const Question& question) {
-  const std::vector<Choice> all = candidates(question);
+Choice choose(const Problem& problem) {
+  const std::vector<Choice> all = candidates(problem);
   std::vector<double> times(all.size());
   std::ranges::transform(all, times.begin(),
-                         [&](const Choice& choice) { return estimate_us(question, choice); });
+                         [&](const Choice& choice) { return estimate_us(problem, choice); });
   return all[std::ranges::min_element(times) - times.begin()];
 }
 

@@ -25,7 +25,7 @@ struct Choice {
 };
 
 /// All that the choice depends on.
-struct Question {
+struct Problem {
   int m;
   int n;
   int k;
@@ -35,17 +35,17 @@ struct Question {
   int architecture;
   int sm_count;
 
-  bool operator==(const Question&) const = default;
+  bool operator==(const Problem&) const = default;
 };
 
 /// The largest M that has the same candidates as this one, and shares its tuning result.
 int bucket(int m);
 
 /// The plans that are worth estimating, then the portable kernels from fastest to slowest.
-std::vector<Choice> candidates(const Question& question);
+std::vector<Choice> candidates(const Problem& problem);
 
 /// The candidate that the cost model expects to be fastest.
-Choice choose(const Question& question);
+Choice choose(const Problem& problem);
 
 std::string name_of(const Choice& choice);
 

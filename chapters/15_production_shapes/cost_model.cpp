@@ -23,52 +23,52 @@ constexpr int element_bytes = 2;
 
 }  // namespace
 
-Workload workload(const Question& question, const decode::Plan& plan) {
-  const decode::Geometry geometry(plan, question.m);
-  const double blocks = 1.0 * ceil_div(question.n, plan.width) * geometry.groups * plan.cluster();
-  const double waves = std::ceil(blocks / tune::usable_sms(question.sm_count, plan.cluster()));
+Workload workload(const Problem& problem, const decode::Plan& plan) {
+  const decode::Geometry geometry(plan, problem.m);
+  const double blocks = 1.0 * ceil_div(problem.n, plan.block_n) * geometry.groups * plan.cluster();
+  const double waves = std::ceil(blocks / tune::usable_sms(problem.sm_count, plan.cluster()));
   return {.blocks = blocks,
           .waves = waves,
-          .k_tiles = 1.0 * ceil_div(question.k, decode::block_k * plan.splits),
-          .height = geometry.rows,
-          .width = plan.width,
-          .a_rows = 1.0 * geometry.rows,
-          .b_rows = plan.width / (plan.halves ? 2.0 : 1.0),
+          .k_tiles = 1.0 * ceil_div(problem.k, decode::block_k * plan.splits),
+          .block_m = geometry.block_m,
+          .block_n = plan.block_n,
+          .a_rows = 1.0 * geometry.block_m,
+          .b_rows = plan.block_n / (plan.multicast ? 2.0 : 1.0),
           .exposed_epilogues = waves,
-          .adds_splits = plan.splits > 1};
+          .split_k = plan.splits > 1};
 }
 
-Workload workload(const Question& question, const persistent_clusters::Plan& plan) {
+Workload workload(const Problem& problem, const persistent_clusters::Plan& plan) {
   using namespace persistent_clusters;
-  const int left = plan.swapped ? question.n : question.m;
-  const int right = plan.swapped ? question.m : question.n;
+  const int mma_a_rows = plan.swap_ab ? problem.n : problem.m;
+  const int mma_b_rows = plan.swap_ab ? problem.m : problem.n;
   const double blocks =
-      1.0 * ceil_div(left, cluster * height) * ceil_div(right, plan.width) * cluster;
-  const double shared_rows = 1.0 * plan.width / cluster;
+      1.0 * ceil_div(mma_a_rows, cluster * block_m) * ceil_div(mma_b_rows, plan.block_n) * cluster;
+  const double mma_b_rows_fetched = 1.0 * plan.block_n / cluster;
   return {.blocks = blocks,
-          .waves = std::ceil(blocks / tune::usable_sms(question.sm_count, cluster)),
-          .k_tiles = 1.0 * ceil_div(question.k, block_k),
-          .height = height,
-          .width = plan.width,
-          .a_rows = plan.swapped ? shared_rows : height,
-          .b_rows = plan.swapped ? height : shared_rows,
+          .waves = std::ceil(blocks / tune::usable_sms(problem.sm_count, cluster)),
+          .k_tiles = 1.0 * ceil_div(problem.k, block_k),
+          .block_m = block_m,
+          .block_n = plan.block_n,
+          .a_rows = plan.swap_ab ? mma_b_rows_fetched : block_m,
+          .b_rows = plan.swap_ab ? block_m : mma_b_rows_fetched,
           .exposed_epilogues = 1,
-          .adds_splits = false};
+          .split_k = false};
 }
 
-double estimate_us(const Question& question, const Workload& work) {
-  const double m = question.m;
-  const double n = question.n;
-  const double k = question.k;
-  const double multiply = tune::multiply_ns(wgmma_ns, work.height, work.width);
-  const double arrive = arrival_ns * (work.height + work.width);
+double estimate_us(const Problem& problem, const Workload& work) {
+  const double m = problem.m;
+  const double n = problem.n;
+  const double k = problem.k;
+  const double multiply = tune::multiply_ns(wgmma_ns, work.block_m, work.block_n);
+  const double arrive = arrival_ns * (work.block_m + work.block_n);
 
   const double sm = work.waves * work.k_tiles * (std::max(multiply, arrive) + k_tile_ns);
   const double memory = element_bytes * (m * k + n * k + m * n) / memory_bytes_per_ns;
   const double l2 = work.blocks * work.k_tiles * swizzle_row_bytes *
                     (work.a_rows / l2_a_bytes_per_ns + work.b_rows / l2_b_bytes_per_ns);
-  const double epilogue = work.exposed_epilogues * work.height * work.width *
-                          (store_ns + (work.adds_splits ? split_ns : 0));
+  const double epilogue = work.exposed_epilogues * work.block_m * work.block_n *
+                          (store_ns + (work.split_k ? split_ns : 0));
   return (launch_ns + tune::four_norm(sm, memory, l2) + epilogue) / 1000;
 }
 

@@ -17,7 +17,7 @@ namespace ladder::production {
 namespace {
 
 template <typename T>
-Question question_of(const GemmNT<T>& args) {
+Problem problem_of(const GemmNT<T>& args) {
   const Device& device = current_device();
   return {args.c.rows,
           args.c.cols,
@@ -50,16 +50,16 @@ Status run(const Choice& choice, const GemmNT<T>& args, const Context& context) 
 template <typename T>
 Status gemm(const GemmNT<T>& args, const Context& context) {
   if (const auto status = early_exit(args, context)) return *status;
-  thread_local tune::Memo<Question, Choice> memo;
-  const Question question = question_of(args);
-  return run(memo.get(question, [&] { return choose(question); }), args, context);
+  thread_local tune::Memo<Problem, Choice> memo;
+  const Problem problem = problem_of(args);
+  return run(memo.get(problem, [&] { return choose(problem); }), args, context);
 }
 
 template <typename T>
 std::vector<Variant<GemmNT<T>>> variants(const GemmNT<T>& args) {
-  const Question question = question_of(args);
-  const std::string chosen = name_of(choose(question));
-  std::vector<Choice> all = candidates(question);
+  const Problem problem = problem_of(args);
+  const std::string chosen = name_of(choose(problem));
+  std::vector<Choice> all = candidates(problem);
   const auto place = std::ranges::find(all, chosen, [](const Choice& one) { return name_of(one); });
   std::rotate(all.begin(), place, place + 1);
   return variants_of<GemmNT<T>>(all);
