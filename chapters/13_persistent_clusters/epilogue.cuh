@@ -1,5 +1,6 @@
 /// @file
-/// A finished tile's way out: from registers through `stmatrix` to shared memory, and by TMA to C.
+/// Chapter 13's epilogue: `stmatrix` moves a finished tile from registers to shared memory, and TMA
+/// stores it from there to C.
 #pragma once
 
 #include "common/ptx/matrix_move.cuh"
@@ -12,21 +13,24 @@
 
 namespace ladder::persistent_clusters {
 
-/// A consumer's 64 × width tile leaves in 64×64 chunks, and a chunk in slabs of 8 rows.
+/// A consumer stores its 64 × `block_n` tile in subtiles of 64×64, and a subtile in TMA boxes of
+/// 8 rows.
 constexpr int subtile_size = swizzle_cols;
 constexpr int box_rows = swizzle_chunks;
 
-/// Two buffers, so that one is filled while TMA reads the other.
+/// A consumer has two subtile buffers in shared memory, and fills one while TMA reads the other.
 template <typename T>
 using Staging = SwizzledTile<T, subtile_size>[2];
 
+/// The matrix C, described twice: for TMA, and for the ordinary stores at its right edge.
 template <typename T>
 struct Output {
   CUtensorMap map;
   Matrix<T> matrix;
 };
 
-/// A warp sends the slab at row `first_row` of the buffer to `corner + offset` in C.
+/// Stores the box that starts at row `first_row` of the buffer to `corner + offset` in C. A whole
+/// warp calls it.
 template <typename T>
 __device__ void store_box(const Output<T>& c, Position corner, Position offset,
                           SwizzledTile<T, subtile_size>& buffer, int first_row) {
@@ -39,7 +43,8 @@ __device__ void store_box(const Output<T>& c, Position corner, Position offset,
                                     buffer.elements[first_row]);
     return;
   }
-  // TMA would write past the end of these rows, up to the next multiple of 16 bytes.
+  // TMA would write past the end of these rows, up to the next multiple of 16 bytes, so the lanes
+  // store them instead.
 #pragma unroll 1
   for (int v = lane; v < box_rows * swizzle_chunks; v += warp_size) {
     const auto [row, col] = vector_position<T>(v, subtile_size);
@@ -47,14 +52,17 @@ __device__ void store_box(const Output<T>& c, Position corner, Position offset,
   }
 }
 
-/// A consumer's last tile, rounded to `T`. It takes half as many registers as the sums, and frees
-/// them for the next tile. The whole warpgroup calls each function.
+/// The tile that a consumer has just finished, rounded to `T` and held in registers until it is
+/// stored. It takes half as many registers as the accumulator, which it frees for the next tile.
+/// The whole warpgroup calls each function.
 template <typename T, int block_n, bool swap_ab>
 class FinishedTile {
  public:
+  /// Returns whether the store of every subtile has been started.
   [[nodiscard]] __device__ bool stored() const { return next_ == subtiles; }
 
-  /// `at` is the tile's first row of the left operand, and of the right.
+  /// Rounds the accumulator and keeps the result. `at.row` is the tile's first row of the MMA's A
+  /// operand, and `at.col` its first row of the B operand.
   __device__ void take(const ptx::WgmmaAccumulator<block_n>& acc, Position at) {
 #pragma unroll
     for (int j = 0; j < square_count; ++j) pack_square<T>(squares_[j], acc, 2 * j);
@@ -62,7 +70,8 @@ class FinishedTile {
     next_ = 0;
   }
 
-  /// Registers cannot be indexed at run time, so this is a copy of `store` for each chunk.
+  /// Starts to store the next subtile. Registers cannot be indexed at run time, so the loop unrolls
+  /// into one copy of `store` for each subtile, and only the one for `next_` runs.
   __device__ void store_next_subtile(Staging<T>& staging, const Output<T>& c, int warpgroup) {
 #pragma unroll
     for (int subtile = 0; subtile < subtiles; ++subtile) {
@@ -75,15 +84,18 @@ class FinishedTile {
   static constexpr int square_count = ceil_div(block_n, square_side);
   static constexpr int subtiles = ceil_div(block_n, subtile_size);
 
+  /// Writes one subtile to `buffer`, and starts the TMA stores that take it to C.
   __device__ void store(int subtile, SwizzledTile<T, subtile_size>& buffer, const Output<T>& c,
                         int warpgroup) const {
     const int lane = threadIdx.x % warp_size;
     const int warp_row = threadIdx.x / warp_size % ptx::warpgroup_warps * fragment_rows;
     const int start = subtile * subtile_size;
-    // Unswapped, a warp sends the very rows that it wrote. Swapped, it wrote columns.
+    // A warp stores the same rows of the buffer that it wrote, and need not wait for the others.
+    // With `swap_ab` it writes columns, so its rows come from the whole warpgroup.
     const auto sync = [&] { swap_ab ? ptx::bar_sync_warpgroup(warpgroup) : __syncwarp(); };
 
-    // The buffer's last user is two chunks back or, for a tile's first chunk, perhaps only one.
+    // Wait until TMA has read the buffer's old contents. The buffers alternate, so the newest store
+    // may go on, except at a tile's first subtile: the last tile may have ended in this buffer.
     subtile == 0 ? ptx::cp_async_bulk_wait_group_read<0>()
                  : ptx::cp_async_bulk_wait_group_read<1>();
     sync();
@@ -110,9 +122,9 @@ class FinishedTile {
     ptx::cp_async_bulk_commit_group();
   }
 
-  std::uint32_t squares_[square_count][4];
-  Position corner_;  // In C.
-  int next_ = subtiles;
+  std::uint32_t squares_[square_count][4];  // This lane's part of each of its warp's 16×16 squares.
+  Position corner_;                         // The tile's top left corner in C.
+  int next_ = subtiles;                     // The subtile to store next.
 };
 
 }  // namespace ladder::persistent_clusters

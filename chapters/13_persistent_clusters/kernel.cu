@@ -2,11 +2,13 @@
 /// Chapter 13: stay resident, share loads within a cluster, and hide the epilogue.
 ///
 /// Chapter 12's block computed one tile and left, with the tensor cores idle while it started and
-/// while it stored. Here a block stays and takes tile after tile: its producer runs on into the
-/// next tile, and its consumers store the last one while they multiply. Two blocks form a cluster
-/// and take tiles one above the other, so each fetches half of the operand that they share.
+/// while it stored. This kernel is persistent: a block stays and takes tile after tile. Its
+/// producer runs on into the next tile, and its consumers store the last one while they multiply.
+/// Two blocks form a cluster and take tiles one above the other, so each fetches half of the
+/// operand that they share, and multicasts it to both.
 ///
-/// The left operand is A and the right is B, unless the plan swaps them (see plan.hpp).
+/// `mma_a` and `mma_b` are the MMA's A and B operands. They are the call's A and B, or with
+/// `swap_ab` its B and A (see plan.hpp).
 
 #include "common/core/dispatch.hpp"
 #include "common/core/launch.cuh"
@@ -25,9 +27,14 @@ constexpr int consumers = block_m / ptx::wgmma_m;
 constexpr int threads = (consumers + 1) * ptx::warpgroup_size;
 constexpr int producer_registers = 40;
 constexpr int consumer_registers = 232;
-constexpr int group_m = 8;  // 64 clusters then work on a square of C, 2048 on a side.
-constexpr int evict_first_max_block_n =
-    176;  // Up to here, an evict-first hint on weights measured faster.
+
+/// The scheduler walks C in groups of this many rows of cluster tiles. A wave of 64 clusters then
+/// works on a square of C, 2048 on a side.
+constexpr int group_m = 8;
+
+/// Weights that are read only once are loaded with an evict-first hint up to this `block_n`, which
+/// is as far as the hint measured faster.
+constexpr int evict_first_max_block_n = 176;
 
 template <typename T, int block_n>
 struct Shared {
@@ -48,13 +55,13 @@ struct Params {
   CUtensorMap mma_a;
   CUtensorMap mma_b;
   Output<T> c;
-  TileScheduler scheduler;  // Of the clusters' tiles, each `cluster * block_m` by `block_n`.
+  TileScheduler scheduler;  // The order of the cluster tiles, `cluster * block_m` by `block_n`.
   int k_tiles;
-  bool evict_first;
+  bool evict_first;  // Whether to load `mma_a` with the evict-first hint.
 };
 
-/// Calls `work` with the corner of each tile that falls to this block. A cluster's lower tile may
-/// lie wholly outside C; its block goes through the motions, because the other needs its loads.
+/// Calls `work` with the corner of each tile that the scheduler gives this block. A cluster's lower
+/// tile may lie wholly outside C. Its block still runs it, because the other block needs its loads.
 template <int block_n, typename Work>
 __device__ void for_each_tile(const TileScheduler& scheduler, const Work& work) {
   for (int index = blockIdx.x / cluster; index < scheduler.count(); index += gridDim.x / cluster) {
@@ -63,7 +70,8 @@ __device__ void for_each_tile(const TileScheduler& scheduler, const Work& work) 
   }
 }
 
-/// One thread. It loads its own left tile, and half of the right tile for both blocks.
+/// The producer, a single thread, fills the pipeline. For each stage it loads this block's tile of
+/// `mma_a`, and multicasts one half of the tile of `mma_b` to both blocks of the cluster.
 template <typename T, int block_n>
 __device__ void produce(Shared<T, block_n>& shared, const Params<T>& params) {
   const unsigned multicast_row = ptx::cluster_ctarank() * (block_n / cluster);
@@ -85,13 +93,14 @@ __device__ void produce(Shared<T, block_n>& shared, const Params<T>& params) {
       ptx::cp_async_bulk_tensor_multicast(stage.mma_b.elements[multicast_row], params.mma_b,
                                           {mma_b_row, k}, full, cluster);
     }
-    backwards = !backwards;  // The next tile starts with what this one left in L2.
+    backwards = !backwards;  // The next tile starts at the end of K that this one left in L2.
   });
-  shared.pipeline.producer_tail(
-      state);  // The other block's consumers still arrive at this block's barriers.
+  // This block must not exit while the other block's consumers still arrive at its barriers.
+  shared.pipeline.producer_tail(state);
 }
 
-/// One warpgroup, for 64 rows of each tile.
+/// A consumer, one warpgroup, computes 64 rows of each tile. It stores each finished tile during
+/// the mainloop of the next, one subtile for each K tile.
 template <typename T, int block_n, bool swap_ab>
 __device__ void consume(Shared<T, block_n>& shared, const Params<T>& params, int warpgroup) {
   const int own_row = warpgroup * ptx::wgmma_m;
@@ -112,14 +121,14 @@ __device__ void consume(Shared<T, block_n>& shared, const Params<T>& params, int
       ptx::wgmma_wait_group<1>();
       if (k_tile > 0) shared.pipeline.consumer_release_cluster(previous, cluster);
       previous = state;
-      if (!finished.stored()) store_subtile();  // While the tensor cores are busy.
+      if (!finished.stored()) store_subtile();  // The tensor cores are busy meanwhile.
     }
-    while (!finished.stored()) store_subtile();  // Only when K is short.
+    while (!finished.stored()) store_subtile();  // Subtiles are left only when K is short.
     ptx::wgmma_wait_group<0>(acc);
     shared.pipeline.consumer_release_cluster(previous, cluster);
     finished.take(acc, {tile.row + own_row, tile.col});
   });
-  while (!finished.stored()) store_subtile();
+  while (!finished.stored()) store_subtile();  // No mainloop follows to hide the last tile's store.
   ptx::cp_async_bulk_wait_group_read<0>();  // Shared memory must outlive the stores that read it.
 }
 
@@ -135,8 +144,9 @@ __global__ void __launch_bounds__(threads, 1)
     ptx::prefetch_tensormap(params.mma_b);
     ptx::prefetch_tensormap(params.c.map);
   }
+  // Both producers write to a stage, so every consumer warp of the cluster must release it.
   shared.pipeline.init(cluster * consumers * ptx::warpgroup_warps);
-  ptx::barrier_cluster_relaxed();
+  ptx::barrier_cluster_relaxed();  // No multicast may start before both blocks' barriers exist.
   ptx::griddepcontrol_launch_dependents();
 
   if (warpgroup == consumers) {
@@ -163,7 +173,7 @@ Status launch_tiles(const GemmNT<T>& args, const Context& context) {
                          scheduler.cols == 1 && block_n <= evict_first_max_block_n};
   if (!maps.status().ok()) return maps.status();
 
-  // The fewest clusters that need no more waves than all of them would.
+  // Launch the fewest clusters that finish in as many waves as a full GPU would need.
   const int waves = ceil_div(scheduler.count(), current_device().sm_count / cluster);
   const Grid grid{std::int64_t{ceil_div(scheduler.count(), waves)} * cluster, threads,
                   sizeof(Shared<T, block_n>), cluster, context.pdl};

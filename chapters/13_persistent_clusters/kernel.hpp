@@ -8,11 +8,11 @@
 
 namespace ladder::persistent_clusters {
 
-/// C = A·Bᵀ in fp16 or bf16, with fp32 sums and the tiles that the plan names.
+/// Computes C = A·Bᵀ in fp16 or bf16, with fp32 accumulation and the tiles that the plan names.
 template <typename T>
 Status run(const Plan& plan, const GemmNT<T>& args, const Context& context);
 
-/// The same with 128×256 tiles, which suit large problems.
+/// Computes C = A·Bᵀ with the default plan, whose 128×256 tiles suit large problems.
 template <typename T>
 Status gemm(const GemmNT<T>& args, const Context& context) {
   return run(Plan{}, args, context);

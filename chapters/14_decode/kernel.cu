@@ -1,9 +1,9 @@
 /// @file
 /// Chapter 14: few rows, where a GEMM is a race to stream the weights.
 ///
-/// The producer, consumers and ring are chapter 12's. What changes is the goal: every SM should
+/// The producer, consumers and pipeline are chapter 12's. What changes is the goal: every SM should
 /// pull weights from memory from the first microsecond to the last, and no weight should be read
-/// twice. So a block takes all of M and a narrow strip of N, sized at launch (see plan.hpp).
+/// twice. So a cluster takes all of M and a narrow strip of N, sized at launch (see plan.hpp).
 
 #include <bit>
 
@@ -24,13 +24,15 @@ namespace {
 
 static_assert(rows_per_consumer == ptx::wgmma_m);
 
-constexpr int evict_first_max_m =
-    192;  // Up to here, an evict-first hint on weights measured faster.
+/// Weights that are read only once are loaded with an evict-first hint up to this M, which is as
+/// far as the hint measured faster.
+constexpr int evict_first_max_m = 192;
 
-/// The start of shared memory. The pool, whose layout the Geometry gives, follows it.
+/// The barriers, at the start of shared memory. After them comes `storage()`, whose layout the
+/// Geometry gives: it holds the stages during the mainloop, and the split-K partials afterwards.
 struct alignas(SwizzledTile<fp16, swizzle_chunks>) Shared {
   Pipeline<max_stages> pipeline;
-  ptx::Barrier partials_arrived;
+  ptx::Barrier partials_arrived;  // Counts the bytes of the partials that the other splits send.
 
   __device__ unsigned char* storage() { return reinterpret_cast<unsigned char*>(this + 1); }
 };
@@ -39,28 +41,30 @@ template <typename T>
 struct Params {
   CUtensorMap a;
   CUtensorMap b;
-  Matrix<const T> weights;
+  Matrix<const T> weights;  // B again, as plain addresses for the prefetch.
   Matrix<T> c;
   Plan plan;
   Geometry geometry;
-  bool evict_first;
-  int steps;  // Along K, of one stage each.
-  int strips;
-  int log2_splits;   // log2(splits). A division would hold up the first load by some 100 ns.
-  int log2_cluster;  // log2(blocks in a cluster)
+  bool evict_first;  // Whether to load the weights with the evict-first hint.
+  int steps;         // The mainloop steps that cover all of K, one stage each.
+  int strips;        // The strips that cover N.
+  // The number of splits and the cluster's size are also given as logarithms, so that a block can
+  // divide by shifting. A real division would hold up its first load by some 100 ns.
+  int log2_splits;
+  int log2_cluster;
 };
 
 /// This block's part of the problem.
 struct Work {
-  int split;
-  int multicast_rank;
-  Position corner;  // In C.
-  int weight_rows;  // That this block loads, starting `multicast_rank * weight_rows` into the
-                    // strip.
-  int first_k;
-  int steps;
+  int split;           // Which part of K it takes.
+  int multicast_rank;  // Which half of M it takes, and of the strip it loads. 0 without multicast.
+  Position corner;     // Its tile's top left corner in C.
+  int weight_rows;     // How many rows of the strip it loads.
+  int first_k;         // Where its part of K starts.
+  int steps;           // The mainloop steps in its part of K.
 };
 
+/// Works out this block's part of the problem from its index.
 template <int block_n, typename T>
 __device__ Work find_work(const Params<T>& params) {
   const Plan& plan = params.plan;
@@ -68,8 +72,8 @@ __device__ Work find_work(const Params<T>& params) {
   const int multicast_rank = plan.multicast ? blockIdx.x % 2 : 0;
   const int cluster_index = blockIdx.x >> params.log2_cluster;
   const int group = params.geometry.groups > 1 ? cluster_index / params.strips : 0;
-  // A box that crosses an edge loads slowly, so the last tile of a row or column of tiles stays
-  // inside C, and overlaps the one before it.
+  // A TMA box that crosses an edge loads slowly, so the last tile of a row or column of tiles is
+  // moved back inside C, where it overlaps the one before it.
   const auto corner = [](unsigned index, unsigned size, int limit) {
     return static_cast<int>(min(index * size, limit - min<unsigned>(size, limit)));
   };
@@ -84,13 +88,13 @@ __device__ Work find_work(const Params<T>& params) {
           (params.steps * (split + 1) >> params.log2_splits) - first_step};
 }
 
-/// Setting up the ring and fetching the tensor maps takes half a microsecond. Plain addresses need
-/// neither, so the consumers use them to start memory on the first weights at once.
+/// Prefetches this block's first weights into L2. TMA cannot start until the pipeline is set up and
+/// the tensor maps are fetched, which takes half a microsecond. A prefetch needs neither, so the
+/// consumers' `threads` threads use it to put memory to work at once.
 template <int block_n, typename T>
 __device__ void prefetch_weights(const Params<T>& params, const Work& work, int threads) {
-  constexpr int lines = block_n <= 48   ? 8
-                        : block_n <= 96 ? 4
-                                        : 2;  // Of each row; more got in the way.
+  // This many cache lines are prefetched from each row. More got in the way of the TMA loads.
+  constexpr int lines = block_n <= 48 ? 8 : block_n <= 96 ? 4 : 2;
   const auto weights = params.weights.from(work.corner.col, work.first_k)
                            .from(work.multicast_rank * work.weight_rows, 0);
   const int col = threadIdx.x % lines * block_k;
@@ -100,7 +104,8 @@ __device__ void prefetch_weights(const Params<T>& params, const Work& work, int 
   }
 }
 
-/// One thread. `policy` is for the weights: evict-first, or none.
+/// The producer, a single thread, fills each stage with one or two K tiles of the weights and of A.
+/// `policy` is the cache policy for the weights: evict-first, or no argument for none.
 template <typename T, typename... Policy>
 __device__ void produce(Shared& shared, const Params<T>& params, const Work& work,
                         Policy... policy) {
@@ -126,12 +131,14 @@ __device__ void produce(Shared& shared, const Params<T>& params, const Work& wor
     load_weights(first, k, full);
     if (geometry.stage_k_tiles == 2) load_weights(second, k + block_k, full);
     ptx::cp_async_bulk_tensor_load(first, params.a, {work.corner.row, k}, full);
-    if (geometry.stage_k_tiles == 2)
+    if (geometry.stage_k_tiles == 2) {
       ptx::cp_async_bulk_tensor_load(second, params.a, {work.corner.row, k + block_k}, full);
+    }
   }
 }
 
-/// One warpgroup, for 64 rows of A. Rows that A lacks give sums that nobody stores.
+/// A consumer, one warpgroup, runs the mainloop for 64 rows of A. If the block has fewer, wgmma
+/// reads whatever follows them in shared memory, and those rows of `acc` are never stored.
 template <int block_n, typename T>
 __device__ void consume(ptx::WgmmaAccumulator<block_n>& acc, Shared& shared,
                         const Params<T>& params, const Work& work, int warpgroup) {
@@ -157,24 +164,27 @@ __device__ void consume(ptx::WgmmaAccumulator<block_n>& acc, Shared& shared,
   ptx::wgmma_wait_group<0>(acc);
 }
 
-/// One warp. Its inbox serves afterwards as the scratch through which its rows leave.
+/// Adds up the split-K partials of one warp's 16 rows, and stores the rows to C if this block owns
+/// them. The memory that received the partials is then reused as the scratch for `store_rows`.
 template <int block_n, typename T>
 __device__ void epilogue(ptx::WgmmaAccumulator<block_n>& acc, Shared& shared,
                          const Params<T>& params, const Work& work, int warp) {
   const int splits = params.plan.splits;
   auto* partials = reinterpret_cast<Partials<block_n>*>(shared.storage()) +
                    (warp >> params.log2_splits) * (splits > 1 ? splits - 1 : 1);
-  if (!reduce_split_k<block_n>(acc, partials, shared.partials_arrived, splits, work.split, warp))
+  if (!reduce_split_k<block_n>(acc, partials, shared.partials_arrived, splits, work.split, warp)) {
     return;
+  }
 
   Matrix<T> c = params.c.from(work.corner.row, work.corner.col);
   const int block_m = params.geometry.block_m;
-  // Where tiles overlap in M their sums can differ in order, so the last tile alone stores them.
+  // Two tiles that overlap in M may add the shared rows' partials in different orders, and so round
+  // differently. Only the last tile stores those rows.
   if (c.rows > block_m) c.rows = min(block_m, c.rows - block_m);
   store_rows<block_n>(c.from(warp * fragment_rows, 0), acc, partials);
 }
 
-/// A block is its consumers' warpgroups, then one warp for the producer.
+/// A block's threads are the consumer warpgroups, followed by one warp for the producer.
 template <typename T, int block_n>
 __global__ void __launch_bounds__(max_consumers(block_n) * ptx::warpgroup_size + warp_size, 1)
     gemm_kernel(const __grid_constant__ Params<T> params) {
@@ -190,6 +200,7 @@ __global__ void __launch_bounds__(max_consumers(block_n) * ptx::warpgroup_size +
   } else if (ptx::elect_sync()) {
     ptx::prefetch_tensormap(params.b);
     ptx::prefetch_tensormap(params.a);
+    // This block owns the rows of every `splits`th warp, and expects the other splits' partials.
     const int owned_warps = (warps_with_rows - work.split + plan.splits - 1) >> params.log2_splits;
     ptx::mbarrier_init(shared.partials_arrived, 1);
     ptx::mbarrier_arrive_expect_tx(shared.partials_arrived,
@@ -207,8 +218,8 @@ __global__ void __launch_bounds__(max_consumers(block_n) * ptx::warpgroup_size +
                        : produce(shared, params, work);
   }
   __syncwarp();
-  ptx::barrier_cluster_relaxed();  // Nobody in the cluster needs a stage any more: the pool is
-                                   // free.
+  // After this barrier no block of the cluster needs its stages, so partials may overwrite them.
+  ptx::barrier_cluster_relaxed();
   if (warp < warps_with_rows) epilogue<block_n>(acc, shared, params, work, warp);
 }
 
@@ -217,7 +228,9 @@ Status launch_strips(const Plan& plan, const GemmNT<T>& args, const Context& con
   const Geometry geometry(plan, args.c.rows);
   const auto log2 = [](int power) { return std::countr_zero(static_cast<unsigned>(power)); };
   const int strips = ceil_div(args.c.cols, block_n);
-  TensorMaps maps;  // Every block reads A, and fetching ahead for it measured slower.
+  TensorMaps maps;
+  // A's map asks L2 for 128 bytes at a miss, not the usual 256. Every block reads A, and fetching
+  // ahead for it measured slower.
   const Params<T> params{maps.describe(args.a, geometry.block_m, L2Promotion::bytes_128),
                          maps.describe(args.b, plan.multicast ? block_n / 2 : block_n),
                          args.b,

@@ -9,7 +9,8 @@
 
 namespace ladder::decode {
 
-/// C = A·Bᵀ in fp16 or bf16, with fp32 sums, divided as the plan says. C may have any alignment.
+/// Computes C = A·Bᵀ in fp16 or bf16, with fp32 accumulation, divided as the plan says. C may have
+/// any alignment.
 template <typename T>
 Status run(const Plan& plan, const GemmNT<T>& args, const Context& context);
 
@@ -18,7 +19,7 @@ Plan default_plan(const GemmNT<T>& args) {
   return default_plan(args.c.rows, args.c.cols, current_device().sm_count);
 }
 
-/// The same with the default plan. It is made for M up to 256, and is right for any.
+/// Computes C = A·Bᵀ with the default plan, which is made for M up to 256 and correct for any M.
 template <typename T>
 Status gemm(const GemmNT<T>& args, const Context& context) {
   return run(default_plan(args), args, context);

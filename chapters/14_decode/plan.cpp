@@ -9,15 +9,18 @@ namespace ladder::decode {
 
 namespace {
 
+/// Returns how many blocks of a cluster divide its rows of A among them.
 int blocks_along_m(const Plan& plan) { return plan.multicast ? 2 : 1; }
 
-/// The most rows of A that one cluster can take.
+/// Returns the most rows of A that one cluster can take.
 int max_cluster_rows(const Plan& plan) {
   return max_consumers(plan.block_n) * rows_per_consumer * blocks_along_m(plan);
 }
 
-/// For a ring with room for `k_tiles`. The consumers hold two stages, and the rest must keep this
-/// SM's share of memory busy. Tiles so small that many fit are bound by the barriers instead.
+/// Returns how many K tiles a stage should hold, when shared memory has room for `k_tiles`. The
+/// consumers hold two stages, so it is 2 only if the other stages still keep enough weights in
+/// flight. The exception is K tiles so small that many fit: their limit is the barriers, so they
+/// always go in twos.
 int stage_k_tiles_for(const Plan& plan, int k_tiles) {
   constexpr int min_bytes_in_flight = 25 << 10;
   const int k_tiles_in_flight = 2 * (k_tiles / 2 - 2);
@@ -33,13 +36,15 @@ Geometry::Geometry(const Plan& plan, int m)
       consumers(ceil_div(block_m, rows_per_consumer)),
       a_bytes(round_up(block_m, swizzle_chunks) * swizzle_row_bytes),
       k_tile_bytes(a_bytes + plan.block_n * swizzle_row_bytes) {
-  // wgmma reads 64 rows whether or not A has them, and runs on into what follows.
+  // wgmma reads 64 rows whether or not A has them, so it may read past the end of the last K tile.
   const int overrun = std::max(0, consumers * rows_per_consumer * swizzle_row_bytes - k_tile_bytes);
   const int k_tiles = std::min(max_k_tiles, (hopper_tile_bytes - overrun) / k_tile_bytes);
   stage_k_tiles = stage_k_tiles_for(plan, k_tiles);
   stage_bytes = stage_k_tiles * k_tile_bytes;
   stages = k_tiles / stage_k_tiles;
 
+  // The epilogue reuses the stages' memory. Each warp whose rows this block owns needs room for the
+  // other splits' partials, and for at least one, which is also its scratch for storing to C.
   const int owned_warps = ceil_div(ceil_div(block_m, fragment_rows), plan.splits);
   const int partials_bytes = fragment_rows * plan.block_n * static_cast<int>(sizeof(float));
   storage_bytes = std::max(stages * stage_bytes + overrun,
@@ -52,7 +57,8 @@ int block_n_for(int n, int clusters, int waves) {
 }
 
 Plan default_plan(int m, int n, int sm_count) {
-  // Pairs of blocks halve what each must load of A, unless N is too wide for one wave of them.
+  // A cluster of two halves what each block loads of A: by multicast if M is tall, and otherwise by
+  // split-K. It is the choice unless N is too wide for one wave of such clusters.
   const bool tall = m > rows_per_consumer;
   const Plan two_blocks{block_n_for(n, sm_count / 2), tall ? 1 : 2, tall};
   if (two_blocks.block_n < max_block_n) return two_blocks;

@@ -15,11 +15,13 @@ namespace persistent = persistent_clusters;
 
 constexpr int ampere = 80;
 
-/// Rows of A below which a block is not worth its own copy of the weights.
+/// M is cut into groups only if each block keeps this many rows of A. With fewer, a group is not
+/// worth another read of the weights.
 constexpr int min_group_rows = 40;
 
-/// For each way to form clusters, the narrowest strips that still make a single wave: any
-/// narrower would start a second, and any wider would leave SMs idle.
+/// Adds chapter 14's candidates. Each kind of cluster and number of groups gets the smallest
+/// `block_n` that still makes a single wave, if N allows one: a smaller one would start a second
+/// wave, and a larger one would leave SMs idle.
 void add_decode_plans(std::vector<Choice>& all, int m, int n, int sm_count) {
   constexpr std::array<decode::Plan, 5> kinds{
       {{.splits = 1}, {.multicast = true}, {.splits = 2}, {.splits = 4}, {.splits = 8}}};
@@ -33,7 +35,8 @@ void add_decode_plans(std::vector<Choice>& all, int m, int n, int sm_count) {
       if (waves > 1 && (plan.splits > 1 || groups > 1)) break;
       plan.groups = groups;
       plan.block_n = decode::block_n_for(n, clusters, waves);
-      // A wide strip leaves registers for fewer rows. If these do not fit, try one more wave.
+      // A wide strip leaves registers for fewer rows of A. If M does not fit, narrow the strips by
+      // taking one more wave.
       if (decode::Geometry(plan, m).groups > groups && plan.block_n > decode::max_block_n / 2) {
         plan.block_n = decode::block_n_for(n, clusters, waves + 1);
       }
@@ -42,8 +45,9 @@ void add_decode_plans(std::vector<Choice>& all, int m, int n, int sm_count) {
   }
 }
 
-/// Of the widths that cut M into the same number of tiles, only the narrowest can be best. An M
-/// that fits one tile gets one: at such sizes a second reader of the weights costs too much.
+/// Adds chapter 13's candidates. Of the values of `block_n` that cut M into the same number of
+/// tiles, only the smallest can be best. An M that fits one tile is never cut in two: at such sizes
+/// a second read of the weights costs too much.
 void add_persistent_plans(std::vector<Choice>& all, int m) {
   if (m > persistent::block_m) all.push_back({persistent::Plan{}});
   int tiles = 0;
@@ -55,6 +59,7 @@ void add_persistent_plans(std::vector<Choice>& all, int m) {
   }
 }
 
+/// Estimates a candidate's time. A portable kernel gets infinity, so that any Hopper plan beats it.
 double estimate_us(const Problem& problem, const Choice& choice) {
   if (const auto* plan = std::get_if<decode::Plan>(&choice.plan)) {
     return estimate_us(problem, workload(problem, *plan));

@@ -1,5 +1,5 @@
 /// @file
-/// Which kernel runs a call, and with which plan. All of this is arithmetic on the host.
+/// The choice of a kernel and a plan for each call. All of it is arithmetic on the host.
 #pragma once
 
 #include <cstdint>
@@ -16,15 +16,16 @@ namespace ladder::production {
 enum class Portable : std::uint8_t {
   async_copies,  ///< Chapter 10, from sm_80.
   tensor_cores,  ///< Chapter 08, for fp16.
-  plain,         ///< For bf16.
+  plain,         ///< This chapter's `plain_gemm`, for bf16.
 };
 
-/// A struct of its own, so that `name_of` and `run` are found for it in this namespace.
+/// A kernel and its plan. The variant is wrapped in a struct so that argument-dependent lookup
+/// finds this namespace's `name_of` and `run` for it.
 struct Choice {
   std::variant<Portable, decode::Plan, persistent_clusters::Plan> plan;
 };
 
-/// All that the choice depends on.
+/// Everything that the choice depends on: the call's shape, type and alignment, and the GPU.
 struct Problem {
   int m;
   int n;
@@ -38,15 +39,17 @@ struct Problem {
   bool operator==(const Problem&) const = default;
 };
 
-/// The largest M that has the same candidates as this one, and shares its tuning result.
+/// Rounds M up to the top of its bucket. All values of M in a bucket have the same candidates, and
+/// share one tuning result.
 int bucket(int m);
 
-/// The plans that are worth estimating, then the portable kernels from fastest to slowest.
+/// Lists the Hopper plans that are worth estimating, then the portable kernels, fastest first.
 std::vector<Choice> candidates(const Problem& problem);
 
-/// The candidate that the cost model expects to be fastest.
+/// Returns the candidate that the cost model expects to be fastest.
 Choice choose(const Problem& problem);
 
+/// Returns the choice's variant name. A plan keeps the name that chapter 13 or 14 gives it.
 std::string name_of(const Choice& choice);
 
 }  // namespace ladder::production

@@ -8,16 +8,20 @@
 namespace ladder::production {
 namespace {
 
-// Fitted to the times of some 900 pairs of plan and shape on an H100.
-constexpr double launch_ns = 2860;    // Before the first byte and after the last.
-constexpr double wgmma_ns = 1.113;    // For 64 rows by one column of a K tile.
-constexpr double arrival_ns = 0.629;  // For one row of a K tile to enter an SM.
-constexpr double k_tile_ns = 30.9;    // Barriers and loop, for each K tile.
-constexpr double store_ns = 0.135;    // For each element of a tile.
-constexpr double split_ns = 0.1;      // The same again, to add up splits.
+// These nine constants were fitted to the times of some 900 pairs of plan and shape on an H100.
+// `memory_bytes_per_ns` and the rest are coefficients of that fit, not measurements of the card:
+// docs/h100.md has the measured bandwidth.
+constexpr double launch_ns = 2860;    // The time before a kernel's first byte and after its last.
+constexpr double wgmma_ns = 1.113;    // The time to multiply 64 rows by one column of a K tile.
+constexpr double arrival_ns = 0.629;  // The time for one row of a K tile to enter an SM.
+constexpr double k_tile_ns = 30.9;    // The time that barriers and the loop add to each K tile.
+constexpr double store_ns = 0.135;    // The epilogue's time for each element of a tile.
+constexpr double split_ns = 0.1;      // The extra time for each element to add split-K partials.
 constexpr double memory_bytes_per_ns = 3255;
-constexpr double l2_a_bytes_per_ns = 19200;  // Many SMs ask for the same rows of A at once,
-constexpr double l2_b_bytes_per_ns = 8630;   // and few for the same rows of B.
+// L2 has a rate for each matrix: many SMs ask for the same rows of A at once, and few for the same
+// rows of B.
+constexpr double l2_a_bytes_per_ns = 19200;
+constexpr double l2_b_bytes_per_ns = 8630;
 
 constexpr int element_bytes = 2;
 

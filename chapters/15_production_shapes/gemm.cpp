@@ -16,6 +16,7 @@
 namespace ladder::production {
 namespace {
 
+/// Describes this call, on the current GPU, as a Problem.
 template <typename T>
 Problem problem_of(const GemmNT<T>& args) {
   const Device& device = current_device();

@@ -1,8 +1,9 @@
 /// @file
-/// The one kernel of chapter 15's own: bf16 on sm_75, whose tensor cores know only fp16.
+/// Chapter 15's only kernel: the fallback for bf16 on sm_75, whose tensor cores do not take bf16.
 ///
-/// It is chapter 03's algorithm. The tiles are widened to fp32 as they enter shared memory, and
-/// padded by a column, because lanes now read down a column of B's.
+/// It is chapter 03's algorithm. The tiles are widened to fp32 as they enter shared memory, and B's
+/// is padded by a column: B is N×K here, so a warp reads down a column of its tile, which would
+/// otherwise lie in a single bank.
 
 #include "common/core/launch.cuh"
 #include "common/tile/tile_order.hpp"
