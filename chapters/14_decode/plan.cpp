@@ -57,8 +57,8 @@ int block_n_for(int n, int clusters, int waves) {
 }
 
 Plan default_plan(int m, int n, int sm_count) {
-  // A cluster of two halves what each block loads of A: by multicast if M is tall, and otherwise by
-  // split-K. It is the choice unless N is too wide for one wave of such clusters.
+  // In a cluster of two, each block loads only half of A: half of its rows if M is tall, and
+  // otherwise half of K. Such clusters are the choice unless N is too wide for one wave of them.
   const bool tall = m > rows_per_consumer;
   const Plan two_blocks{block_n_for(n, sm_count / 2), tall ? 1 : 2, tall};
   if (two_blocks.block_n < max_block_n) return two_blocks;
