@@ -1,8 +1,9 @@
 /// @file
 /// Chapter 16: multiply in FP8, and rescale after every 128 of K.
 ///
-/// This is chapter 09's kernel. A row of a tile is still 128 bytes, which is now 128 values: just
-/// one block of scales. Each tile's sums start from zero, and are then scaled into a second set.
+/// This is chapter 09's kernel. A row of a tile is still 128 bytes, which in FP8 is 128 values:
+/// exactly the values that share a scale. Each K tile is multiplied into a partial accumulator that
+/// starts from zero, and that is then scaled and added to the main accumulator.
 
 #include "common/core/launch.cuh"
 #include "common/ptx/matrix_move.cuh"
@@ -20,7 +21,7 @@ namespace {
 constexpr int block_m = 128;
 constexpr int block_n = scale_block;  // So that a block needs one scale of B for each tile of K.
 constexpr int block_k = scale_block;
-constexpr int warp_m = 32;  // Half of chapter 09's, because there are two sets of sums.
+constexpr int warp_m = 32;  // Half of chapter 09's, because a thread holds two accumulators.
 constexpr int warp_n = 64;
 constexpr int warps_n = block_n / warp_n;
 constexpr int threads = block_m / warp_m * warps_n * warp_size;
@@ -33,6 +34,7 @@ struct Stage {
 
 using Accumulator = float[warp_m / fragment_rows][warp_n / fragment_cols][4];
 
+/// Copies the top left `rows` × `block_k` of `matrix` to shared memory, with zeros past its edges.
 template <int rows>
 __device__ void load_tile(SwizzledTile<e4m3, rows>& tile, const Matrix<const e4m3>& matrix) {
   constexpr int rows_at_once = threads / swizzle_chunks;
@@ -50,8 +52,9 @@ __device__ void load_tile(SwizzledTile<e4m3, rows>& tile, const Matrix<const e4m
   }
 }
 
-/// `ldmatrix` moves pairs of bytes and does not care what they mean: a column of its squares is
-/// two values of k.
+/// Adds this warp's part of the stage's product to `acc`; `own` is its corner in the block's tile.
+/// `ldmatrix` moves 16-bit elements, whatever they mean. Here each is two FP8 values, so a column
+/// of its 8×8 matrices counts for two values of k.
 __device__ void multiply_tile(Accumulator& acc, Stage& stage, Position own) {
   const Position a_row = square_row(threadIdx.x % warp_size);
   const Position b_row = square_row_transposed(threadIdx.x % warp_size);
@@ -73,7 +76,8 @@ __device__ void multiply_tile(Accumulator& acc, Stage& stage, Position own) {
   }
 }
 
-/// sums += partial × the row's scale × B's scale. `corner` is that of this warp's tile in C.
+/// Promotes one block of K: acc += partial × the row's scale in A × the tile's scale in B.
+/// `corner` is the top left of this warp's tile in C.
 __device__ void promote(Accumulator& acc, const Accumulator& partial, const ScaledGemm<e4m3>& args,
                         Position corner, int k_block) {
   const float b_scale = args.b_scale(corner.col / scale_block, k_block);

@@ -1,8 +1,8 @@
 /// @file
 /// Chapter 16: from bf16 to e4m3 and block scales, reading each value once.
 ///
-/// A block takes a 128×128 tile and keeps it in registers: it must see a whole block of values
-/// before it can scale any of them.
+/// A thread block loads a tile of 128 columns and keeps it in registers, because no value can be
+/// scaled until all the values that share its scale have been seen.
 
 #include "common/core/launch.cuh"
 #include "common/tile/tile_order.hpp"
@@ -19,17 +19,20 @@ constexpr int warps = threads / warp_size;
 constexpr int lanes_per_row = scale_block / vector_size<bf16>;
 constexpr int rows_at_once = threads / lanes_per_row;
 
-/// Activations need no large tile, and with a smaller one more blocks fit on an SM.
+/// The rows of a thread block's tile. Weights need all 128 rows that share a scale. Activations
+/// have a scale for each row, and with a smaller tile more thread blocks fit on an SM.
 template <int block_rows>
 constexpr int tile_rows = block_rows == 1 ? 64 : scale_block;
 
-/// `fmaxf` passes over NaN, so one NaN does not spoil its block's scale.
-__device__ float largest_magnitude(const Vector<bf16>& vector) {
-  float largest = 0;
-  for (const bf16 value : vector.element) largest = fmaxf(largest, fabsf(float(value)));
-  return largest;
+/// Returns a vector's largest absolute value. `fmaxf` ignores NaN, so one NaN does not spoil its
+/// block's scale.
+__device__ float amax_of(const Vector<bf16>& vector) {
+  float amax = 0;
+  for (const bf16 value : vector.element) amax = fmaxf(amax, fabsf(float(value)));
+  return amax;
 }
 
+/// Returns the maximum of `value` over the thread block. Every thread must call this.
 __device__ float block_reduce_max(float value) {
   auto& of_warp = shared_memory<float[warps]>();
   value = warp_reduce_max<warp_size>(value);
@@ -39,6 +42,8 @@ __device__ float block_reduce_max(float value) {
   return value;
 }
 
+/// Quantises one vector and stores its eight codes: in one store if the tile is `whole`, and
+/// otherwise byte by byte, up to the matrix's edge.
 __device__ void store_values(const Matrix<e4m3>& values, Position at, const Vector<bf16>& x,
                              float scale, bool whole) {
   constexpr int count = vector_size<bf16>;
@@ -53,6 +58,8 @@ __device__ void store_values(const Matrix<e4m3>& values, Position at, const Vect
   }
 }
 
+/// Quantises the tile whose top left is `tile`. `whole` says that it lies inside the matrix and
+/// that its rows are aligned, so that loads and stores need no guards.
 template <int block_rows, bool whole>
 __device__ void quantize_tile(const Quantization<block_rows>& args, Position tile) {
   constexpr int count = tile_rows<block_rows> / rows_at_once;
@@ -66,18 +73,18 @@ __device__ void quantize_tile(const Quantization<block_rows>& args, Position til
     const int row = first + v * rows_at_once;
     vectors[v] = whole ? load_vector(&x(row, col)) : load_vector(x, row, col);
   }
-  float largest = 0;
+  float amax = 0;
   if constexpr (block_rows > 1) {
-    for (const auto& vector : vectors) largest = fmaxf(largest, largest_magnitude(vector));
-    largest = block_reduce_max(largest);
+    for (const auto& vector : vectors) amax = fmaxf(amax, amax_of(vector));
+    amax = block_reduce_max(amax);
   }
 #pragma unroll
   for (int v = 0; v < count; ++v) {
     const int row = first + v * rows_at_once;
     if constexpr (block_rows == 1) {
-      largest = warp_reduce_max<lanes_per_row>(largest_magnitude(vectors[v]));
+      amax = warp_reduce_max<lanes_per_row>(amax_of(vectors[v]));
     }
-    const float scale = scale_for(largest);
+    const float scale = scale_for(amax);
     store_values(values, {row, col}, vectors[v], scale, whole);
     if (col == 0 && row % block_rows == 0 && row < x.rows) {
       args.scales((tile.row + row) / block_rows, tile.col / scale_block) = scale;

@@ -1,5 +1,6 @@
 /// @file
-/// From a block's values to its scale and its codes.
+/// The steps that quantise a block of values: find its amax (the largest absolute value), derive
+/// the scale, and convert the values to e4m3 codes.
 #pragma once
 
 #include <cfloat>
@@ -9,7 +10,8 @@
 
 namespace ladder::block_scaling {
 
-/// The largest among each `lanes` neighbouring lanes. A shuffle reads another lane's register.
+/// Returns the maximum of `value` over each group of `lanes` neighbouring lanes, to all of them.
+/// The whole warp must call this.
 template <int lanes>
 __device__ float warp_reduce_max(float value) {
   constexpr unsigned all_lanes = ~0U;
@@ -19,13 +21,13 @@ __device__ float warp_reduce_max(float value) {
   return value;
 }
 
-/// Maps the largest magnitude to 448. The bounds keep the scale and its reciprocal finite, even
-/// for a block of zeros or one that holds an infinity.
-__device__ inline float scale_for(float largest) {
-  return fmaxf(fminf(largest, FLT_MAX) * (1 / e4m3_max), FLT_MIN);
+/// Returns the scale that maps a block's amax to 448, the largest e4m3 value. The clamps keep the
+/// scale and its reciprocal finite, even for a block of zeros or one that holds an infinity.
+__device__ inline float scale_for(float amax) {
+  return fmaxf(fminf(amax, FLT_MAX) * (1 / e4m3_max), FLT_MIN);
 }
 
-/// Eight values divided by the scale, as e4m3. The first is the lowest byte.
+/// Divides eight values by the scale, and returns their e4m3 codes, the first in the lowest byte.
 template <typename T>
 __device__ std::uint64_t to_codes(const T (&x)[8], float scale) {
   const float inverse = 1 / scale;

@@ -10,8 +10,8 @@
 
 namespace ladder::fp8_wgmma {
 
-/// The block-scaled product, divided as the plan says. The rows of A and B must start on 16 bytes;
-/// C and the scales may lie any way. `T` is e4m3, or fp16 for chapter 18's precise mode.
+/// Computes the block-scaled product with the given plan. The rows of A and B must be aligned to 16
+/// bytes, but C and the scales need not. `T` is e4m3, or fp16 for chapter 18's precise mode.
 template <typename T>
 Status run(const Plan& plan, const ScaledGemm<T>& args, const Context& context);
 
@@ -27,7 +27,7 @@ Sizes sizes_of(const ScaledGemm<T>& args) {
   return {args.c.rows, args.c.cols, ceil_div(args.a.cols, swizzle_row_bytes / sizeof(T))};
 }
 
-/// The same with the cost model's plan.
+/// Computes the block-scaled product with the plan that the cost model chooses.
 template <typename T>
 Status gemm(const ScaledGemm<T>& args, const Context& context) {
   return run(choose(sizes_of(args), current_device().sm_count), args, context);
@@ -37,6 +37,6 @@ inline std::vector<Variant<ScaledGemm<e4m3>>> variants(const ScaledGemm<e4m3>& a
   return variants_of<ScaledGemm<e4m3>>(plans(sizes_of(args), current_device().sm_count));
 }
 
-inline Tiling tiling() { return {block_m, 128, scale_block, 5, 2}; }
+inline Tiling tiling() { return {default_block_m, 128, scale_block, 5, 2}; }
 
 }  // namespace ladder::fp8_wgmma

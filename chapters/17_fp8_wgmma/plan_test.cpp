@@ -15,21 +15,21 @@ TEST(Fp8Plan, ANarrowProductSplitsK) {
   EXPECT_GT(choose({64, 1536, 56}, h100_sms).splits, 1);
 }
 
-TEST(Fp8Plan, TheWidthFillsTheLastWave) {
+TEST(Fp8Plan, BlockNAvoidsWaveQuantization) {
   const Plan plan = choose({1024, 4608, 56}, h100_sms);  // 8 × 32 tiles: two waves.
-  EXPECT_EQ(plan.width, 144);
+  EXPECT_EQ(plan.block_n, 144);
   EXPECT_EQ(plan.splits, 1);
 }
 
 TEST(Fp8Plan, ALargeProductTakesThreeConsumers) {
   const Plan plan = choose({6144, 4608, 56}, h100_sms);
   EXPECT_EQ(plan.consumers, 3);
-  EXPECT_EQ(plan.width, 128);
+  EXPECT_EQ(plan.block_n, 128);
 }
 
-TEST(Fp8Plan, HalvesAreForAWaveThatNoSmallerTileCovers) {
+TEST(Fp8Plan, TwoPartsAreForAWaveThatNoSmallerTileCovers) {
   const Plan plan = choose({6144, 576, 56}, h100_sms);  // 32 × 4 tiles.
-  EXPECT_TRUE(in_halves(plan.consumers, plan.width));
+  EXPECT_TRUE(needs_two_parts(plan.consumers, plan.block_n));
 }
 
 TEST(Fp8Plan, PlansOfTwoConsumersKeepTheNamesThatCachesHold) {

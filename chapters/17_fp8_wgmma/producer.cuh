@@ -1,7 +1,7 @@
 /// @file
-/// Chapter 17's producers. A stage can be as short as 300 clocks, and a warp that shares its
-/// scheduler with the consumers gets through few instructions in that time. So the tiles, A's
-/// scales and B's scales have a warp each, and each loop only advances a pointer.
+/// Chapter 17's producers. A stage can be as short as 300 clocks, and a warp that shares its warp
+/// scheduler with the consumers issues few instructions in that time. So the tiles, A's scales and
+/// B's scales have a warp each, and each warp's loop only advances a pointer.
 #pragma once
 
 #include "common/ptx/cp_async.cuh"
@@ -11,48 +11,51 @@
 
 namespace ladder::fp8_wgmma {
 
-/// Calls `begin(corner)` for each of this block's tiles. That returns the function which fills a
-/// stage, given the stage's number and its tile of K.
-template <typename Tile, typename T, typename Begin>
-__device__ PipelineState fill_stages(Tile& shared, const Params<T>& params, const Work& work,
-                                     const Begin& begin) {
+/// Runs a producer's loop over this block's tiles, and returns the pipeline's final state. For each
+/// tile, `begin_tile(corner)` does the set-up and returns a function `fill(stage, k_tile)`. That is
+/// called for each K tile, as soon as the stage is empty.
+template <typename Shared, typename T, typename BeginTile>
+__device__ PipelineState fill_stages(Shared& shared, const Params<T>& params, const Work& work,
+                                     const BeginTile& begin_tile) {
   PipelineState state;
   ptx::griddepcontrol_wait();
-  for (int index = work.first_tile; index < params.order.count(); index += params.clusters) {
-    auto fill = begin(Tile::corner(params, index));
+  for (int index = work.first_tile; index < params.scheduler.count(); index += params.clusters) {
+    auto fill = begin_tile(Shared::tile_corner(params, index));
 #pragma unroll 1
     for (int k_tile = work.first_k_tile; k_tile < work.first_k_tile + work.k_tiles; ++k_tile) {
       shared.pipeline.producer_wait(state);
       fill(state.stage, k_tile);
-      state.advance(Tile::stages);
+      state.advance(Shared::stages);
     }
   }
   return state;
 }
 
-/// One thread.
-template <typename Tile, typename T>
-__device__ void produce_tiles(Tile& shared, const Params<T>& params, const Work& work) {
-  const int half = blockIdx.x % 2 * (Tile::width / 2);
+/// Loads the tiles of A and B by TMA. A single thread calls this. With multicast, each block of the
+/// cluster loads half of B's tile and sends it to both.
+template <typename Shared, typename T>
+__device__ void produce_tiles(Shared& shared, const Params<T>& params, const Work& work) {
+  const int own_b_row = blockIdx.x % 2 * (Shared::block_n / 2);
   const auto produce = [&](const auto& load_b) {
     return fill_stages(shared, params, work, [&](Position tile) {
       return [&, tile](int stage, int k_tile) {
         const int k = k_tile * (swizzle_row_bytes / sizeof(T));
         ptx::Barrier& full = shared.pipeline.full[stage];
-        ptx::mbarrier_arrive_expect_tx(full, (params.rows + Tile::width) * swizzle_row_bytes);
+        ptx::mbarrier_arrive_expect_tx(full, (params.a_rows + Shared::block_n) * swizzle_row_bytes);
         load_b(shared.stage[stage].b, Position{tile.col, k}, full);
         ptx::cp_async_bulk_tensor_load(&shared.stage[stage].a, params.a, {tile.row, k}, full);
       };
     });
   };
-  if (params.plan.pairs) {
+  if (params.plan.multicast) {
     shared.pipeline.producer_tail(produce([&](auto& b, Position at, ptx::Barrier& full) {
-      const Position own{static_cast<int>(1U * at.row + half), at.col};
-      ptx::cp_async_bulk_tensor_multicast(b.elements[half], params.b, own, full, 2);
+      const Position own{static_cast<int>(1U * at.row + own_b_row), at.col};
+      ptx::cp_async_bulk_tensor_multicast(b.elements[own_b_row], params.b, own, full, 2);
     }));
-  } else if (params.order.rows == 1) {  // Each weight is read once.
-    produce([&, once = ptx::createpolicy_evict_first()](auto& b, Position at, ptx::Barrier& full) {
-      ptx::cp_async_bulk_tensor_load(&b, params.b, at, full, once);
+  } else if (params.scheduler.rows == 1) {  // Each weight is read once, so L2 need not keep it.
+    produce([&, evict_first = ptx::createpolicy_evict_first()](auto& b, Position at,
+                                                               ptx::Barrier& full) {
+      ptx::cp_async_bulk_tensor_load(&b, params.b, at, full, evict_first);
     });
   } else {
     produce([&](auto& b, Position at, ptx::Barrier& full) {
@@ -61,13 +64,14 @@ __device__ void produce_tiles(Tile& shared, const Params<T>& params, const Work&
   }
 }
 
-/// One row's scales, from stage to stage. A block of fp16 values takes two stages.
+/// A cursor that walks along K through one row of scales. `advance_past` moves it on when a K tile
+/// ends a block of 128 values: after every tile of FP8, and after every second tile of fp16.
 template <typename T>
 struct ScaleCursor {
   __device__ ScaleCursor(const Scales<const float>& scales, int row, const Work& work)
       : at(&scales(row, work.first_k_tile / sizeof(T))), step(scales.k_step()) {}
 
-  __device__ void leave(int k_tile) {
+  __device__ void advance_past(int k_tile) {
     if ((k_tile + 1) % sizeof(T) == 0) at += step;
   }
 
@@ -75,18 +79,19 @@ struct ScaleCursor {
   std::int64_t step;
 };
 
-/// One warp. One thread has TMA bring a stage's scales, if they lie side by side. Otherwise every
-/// lane copies single floats, so the scales may have any order, size and alignment.
-template <typename Tile, typename T>
-__device__ void produce_a_scales(Tile& shared, const Params<T>& params, const Work& work) {
+/// Loads A's scales; a whole warp calls this. If a stage's scales are contiguous and aligned, one
+/// lane loads them by TMA. Otherwise every lane copies single floats with cp.async, so the scales
+/// may have any order, size and alignment.
+template <typename Shared, typename T>
+__device__ void produce_a_scales(Shared& shared, const Params<T>& params, const Work& work) {
   const Scales<const float>& scales = params.args.a_scale;
   const auto produce = [&](const auto& copy) {
     fill_stages(shared, params, work, [&](Position tile) {
-      const int rows = min(Tile::height, scales.rows() - tile.row);
+      const int rows = min(Shared::block_m, scales.rows() - tile.row);
       return
           [&, rows, from = ScaleCursor<T>(scales, tile.row, work)](int stage, int k_tile) mutable {
             copy(shared.scales[stage].a, from.at, rows, shared.pipeline.full[stage]);
-            from.leave(k_tile);
+            from.advance_past(k_tile);
           };
     });
   };
@@ -109,27 +114,29 @@ __device__ void produce_a_scales(Tile& shared, const Params<T>& params, const Wo
   }
 }
 
-/// One lane for each segment. Columns past C's edge get the last scale, and nobody stores them.
-template <typename Tile, typename T>
-__device__ void produce_b_scales(Tile& shared, const Params<T>& params, const Work& work) {
+/// Loads B's scales with cp.async, one lane for each segment. A segment past C's edge gets the last
+/// scale; its columns are never stored.
+template <typename Shared, typename T>
+__device__ void produce_b_scales(Shared& shared, const Params<T>& params, const Work& work) {
   const Scales<const float>& scales = params.args.b_scale;
   const unsigned lane = threadIdx.x % warp_size;
-  if (lane >= Tile::segments) return;
+  if (lane >= Shared::segments) return;
   fill_stages(shared, params, work, [&](Position tile) {
     const int row =
-        min<unsigned>((tile.col + lane * Tile::segment) / scale_block, scales.rows() - 1);
+        min<unsigned>((tile.col + lane * Shared::segment) / scale_block, scales.rows() - 1);
     return [&, from = ScaleCursor<T>(scales, row, work)](int stage, int k_tile) mutable {
       ptx::cp_async_float(&shared.scales[stage].b[lane], from.at);
       ptx::cp_async_mbarrier_arrive_noinc(shared.pipeline.full[stage]);
-      from.leave(k_tile);
+      from.advance_past(k_tile);
     };
   });
 }
 
-/// How many arrivals those three make at a stage's barrier.
-template <typename Tile, typename T>
-__device__ int fillers(const Params<T>& params) {
-  return 1 + (params.tma_loads_scales ? 1 : warp_size) + Tile::segments;
+/// Returns how many arrivals complete a stage's `full` barrier: the total of those that
+/// `produce_tiles`, `produce_a_scales` and `produce_b_scales` make.
+template <typename Shared, typename T>
+__device__ int full_arrivals(const Params<T>& params) {
+  return 1 + (params.tma_loads_scales ? 1 : warp_size) + Shared::segments;
 }
 
 }  // namespace ladder::fp8_wgmma

@@ -15,92 +15,100 @@
 
 namespace ladder::fp8_wgmma {
 
-/// A tile may straddle blocks of B's scales, but only at a multiple of this many columns.
-constexpr int segment_of(int width) { return std::gcd(width, scale_block / 2); }
+/// Returns the columns in a segment: a run of a tile's columns that always shares one scale of B. A
+/// tile may straddle blocks of B's scales, but only at a boundary between segments.
+constexpr int segment_of(int block_n) { return std::gcd(block_n, scale_block / 2); }
 
-/// For a cluster of 1, 2 or 4.
-__device__ inline int log2_of(int blocks) { return blocks / 2; }
+/// Returns the base-2 logarithm of a cluster's size, for dividing by a shift. Halving gives the
+/// logarithm only of 1, 2 and 4, which are the only sizes that `run` accepts.
+__device__ inline int log2_up_to_4(int blocks) { return blocks / 2; }
 
+/// The kernel's parameters, which the launcher works out once for all blocks.
 template <typename T>
 struct Params {
   Plan plan;
-  TileScheduler order;  // Of the clusters' tiles.
-  int clusters;
-  int k_tiles;
-  int rows;       // Of A in a tile: fewer than its height if that is all of M.
-  Position last;  // No tile starts below or to the right of this.
-  bool tma_loads_scales;
-  bool tma_stores_c;
-  bool c_exceeds_l2;  // Then it should leave L2 first, and not push the inputs out.
+  TileScheduler scheduler;  // The order of the clusters' tiles.
+  int clusters;             // The clusters in the grid. Without clusters, each block counts as one.
+  int k_tiles;              // The K tiles in all of K, each of 128 bytes.
+  int a_rows;               // The rows of A that a stage loads: block_m, or M if that is less.
+  Position last_corner;     // No tile starts below or to the right of this position in C.
+  bool tma_loads_scales;    // Whether TMA can load A's scales. Otherwise cp.async does.
+  bool tma_stores_c;        // Whether TMA can store C. Otherwise the consumers do.
+  bool c_exceeds_l2;        // If so, C is stored evict-first, to keep the inputs in L2.
   ScaledGemm<T> args;
   CUtensorMap a;
   CUtensorMap b;
   CUtensorMap c;
 
-  /// The first tile of K that falls to the block with this split, or its neighbour.
-  [[nodiscard]] __device__ int k_tile_of(int split) const {
-    return k_tiles * split >> log2_of(plan.splits);
+  /// Returns the first K tile of this split. Its range ends where the next split's starts.
+  [[nodiscard]] __device__ int first_k_tile_of(int split) const {
+    return k_tiles * split >> log2_up_to_4(plan.splits);
   }
 };
 
-/// This block's part of the product.
+/// This block's part of the product: which tiles of C, and which range of K.
 struct Work {
   template <typename T>
   __device__ explicit Work(const Params<T>& params)
-      : first_tile(static_cast<int>(blockIdx.x) >> log2_of(params.plan.cluster())),
+      : first_tile(static_cast<int>(blockIdx.x) >> log2_up_to_4(params.plan.cluster())),
         split(static_cast<int>(blockIdx.x) & (params.plan.splits - 1)),
-        first_k_tile(params.k_tile_of(split)),
-        k_tiles(params.k_tile_of(split + 1) - first_k_tile) {}
+        first_k_tile(params.first_k_tile_of(split)),
+        k_tiles(params.first_k_tile_of(split + 1) - first_k_tile) {}
 
-  int first_tile;
-  int split;
+  int first_tile;  // The scheduler's index of its first tile. The next is `clusters` further on.
+  int split;       // Its rank among the blocks that split K, or 0.
   int first_k_tile;
   int k_tiles;
 };
 
-/// The tile's shape is in its type, so that one template parameter tells every function.
-template <typename Element, int consumer_count, int tile_width>
-struct Shared {
+/// A block's shared memory. The type also carries the tile's shape and the number of stages, so
+/// that the device functions need only one template parameter, `Shared`.
+template <typename Element, int consumer_count, int tile_n>
+struct SharedStorage {
   using T = Element;
   static constexpr int consumers = consumer_count;
-  static constexpr int warps = consumers * ptx::warpgroup_warps;
-  static constexpr int height = consumers * rows_per_consumer;
-  static constexpr int width = tile_width;
-  static constexpr int segment = segment_of(width);
-  static constexpr int segments = width / segment;
-  static constexpr int chunks = ceil_div(width, swizzle_cols);
+  static constexpr int warps = consumers * ptx::warpgroup_warps;  // The consumers' warps.
+  static constexpr int block_m = consumers * rows_per_consumer;
+  static constexpr int block_n = tile_n;
+  static constexpr int segment = segment_of(block_n);
+  static constexpr int segments = block_n / segment;
+  /// The epilogue stores a tile in subtiles of 64 columns, one TMA box each.
+  static constexpr int subtiles = ceil_div(block_n, swizzle_cols);
 
   struct Stage {
-    SwizzledTile<T, height> a;
-    SwizzledTile<T, width> b;
+    SwizzledTile<T, block_m> a;
+    SwizzledTile<T, block_n> b;
   };
+  /// A stage's scales: one for each row of A, and one for each segment of B.
   struct alignas(vector_bytes) StageScales {
-    float a[height];
+    float a[block_m];
     float b[segments];
   };
-  /// A warp's 16 rows on their way out, by TMA or by its own stores.
+  /// The epilogue's buffer for one warp's 16 rows of C: `subtile` if TMA stores them, and `rows` if
+  /// the warp does.
   union Staging {
-    SwizzledTile<bf16, fragment_rows> chunk[chunks];
-    StagedRows<bf16, width> rows;
+    SwizzledTile<bf16, fragment_rows> subtile[subtiles];
+    StagedRows<bf16, block_n> rows;
   };
-  static constexpr bool halves = in_halves(consumers, width);
-  static constexpr int staged_warps = halves ? 1 : warps;  // Halves need that room for stages.
+  static constexpr bool two_parts = needs_two_parts(consumers, block_n);
+  /// A tile in two parts needs the staging buffers' room for stages, and stores through the stages.
+  static constexpr int staged_warps = two_parts ? 1 : warps;
   static constexpr int stages =
       (hopper_tile_bytes - staged_warps * sizeof(Staging)) / (sizeof(Stage) + sizeof(StageScales));
 
-  Stage stage[stages];  // Once K is done, a block that takes one tile puts its sums here.
+  Stage stage[stages];  // `single_tile_epilogue` reuses this memory after the mainloop.
   Staging staging[staged_warps];
   StageScales scales[stages];
   Pipeline<stages> pipeline;
-  ptx::Barrier partials_arrived;
-  static_assert(sizeof(stage) >= warps * sizeof(Partials<width>));
+  ptx::Barrier partials_arrived;  // Completes when the other blocks' split-K partials have landed.
+  static_assert(sizeof(stage) >= warps * sizeof(Partials<block_n>));
 
-  /// The corner in C of this block's part of the cluster's tile `index`.
-  __device__ static Position corner(const Params<T>& params, int index) {
-    const auto [row, col] = params.order[index];
-    const unsigned own_row = params.plan.pairs ? 2 * row + blockIdx.x % 2 : row;
-    return {static_cast<int>(min<unsigned>(own_row * height, params.last.row)),
-            min(col * width, params.last.col)};
+  /// Returns the top left corner in C of this block's part of the cluster's tile `index`.
+  __device__ static Position tile_corner(const Params<T>& params, int index) {
+    const auto [row, col] = params.scheduler[index];
+    const unsigned own_row = params.plan.multicast ? 2 * row + blockIdx.x % 2 : row;
+    return {static_cast<int>(min<unsigned>(own_row * block_m, params.last_corner.row)),
+            min(col * block_n, params.last_corner.col)};
   }
 };
 

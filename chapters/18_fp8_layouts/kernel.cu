@@ -18,20 +18,23 @@
 namespace ladder::fp8_layouts {
 namespace {
 
-constexpr int side = 128;  // Of a block's tile.
+constexpr int tile_side = 128;  // A block transposes a square tile with this side.
 constexpr int threads = 256;
-constexpr int word = 4;                            // A thread reads one word of rows from each of
-constexpr int run = side / (threads / warp_size);  // this many values of k.
-static_assert(word * warp_size == side, "a warp reads whole lines");
+/// A thread loads `k_per_thread` 32-bit words. Each holds four neighbouring rows at one value of k.
+constexpr int word_bytes = 4;
+constexpr int k_per_thread = tile_side / (threads / warp_size);
+static_assert(word_bytes * warp_size == tile_side, "a warp reads whole lines");
 
-__device__ __half2 as_halves(std::uint32_t bits) {
+/// Reinterprets a register as an f16x2: two fp16 values, which one instruction works on together.
+__device__ __half2 as_f16x2(std::uint32_t bits) {
   __half2_raw raw;
   std::memcpy(&raw, &bits, sizeof bits);
   return raw;
 }
 
-/// Two FP8 codes, in the upper bytes of a register's halves, as two fp16 values. Moving the
-/// exponent and fraction into place gives the value times a power of two, subnormals included.
+/// Converts two FP8 codes to an f16x2. The codes are in bytes 1 and 3 of `codes`, the upper byte of
+/// each 16 bits. Shifting a code's exponent and fraction into fp16's fields gives its value times a
+/// power of two, subnormals included, and multiplying by `rebias` removes that factor.
 template <typename From>
 __device__ std::uint32_t widen(std::uint32_t codes) {
   constexpr std::uint32_t signs = 0x80008000;
@@ -41,43 +44,44 @@ __device__ std::uint32_t widen(std::uint32_t codes) {
   constexpr float rebias = 1 << (15 - (fnuz ? 8 : 7));
   constexpr std::uint32_t ones = 0x3c003c00;
   const __half2 value =
-      __hmul2(as_halves((codes & signs) | (codes & magnitudes) >> 1), __float2half2_rn(rebias));
-  // The XOR turns NaN's code, and no other, into 1.0. A comparison then gives a half of all ones,
-  // which is a NaN.
+      __hmul2(as_f16x2((codes & signs) | (codes & magnitudes) >> 1), __float2half2_rn(rebias));
+  // The XOR turns NaN's code, and no other, into 1.0. Comparing with 1.0 then gives a mask of 16
+  // ones, which is an fp16 NaN.
   const std::uint32_t marked = fnuz ? (codes & (signs | magnitudes)) ^ signs ^ ones
                                     : (codes & magnitudes) ^ magnitudes ^ ones;
   const __half2_raw raw = value;
   std::uint32_t bits = 0;
   std::memcpy(&bits, &raw, sizeof bits);
-  return bits | __heq2_mask(as_halves(marked), as_halves(ones));
+  return bits | __heq2_mask(as_f16x2(marked), as_f16x2(ones));
 }
 
-/// The word at (k, row) of the source, with zeros for what lies outside.
+/// Loads the word at (k, row) of the source byte by byte, with zeros for what lies outside.
 template <typename From>
 __device__ std::uint32_t load_word(const Matrix<const From>& source, int k, int row) {
   std::uint32_t bytes = 0;
 #pragma unroll 1
-  for (int i = 0; i < word && source.contains(k, row + i); ++i) {
+  for (int i = 0; i < word_bytes && source.contains(k, row + i); ++i) {
     bytes |= std::uint32_t{source(k, row + i).bits} << 8 * i;
   }
   return bytes;
 }
 
-/// Byte `i` of each of `words`, converted: a run along K of one row of the target.
+/// Takes byte `i` of each of `words`, and converts those codes to `To`. The result is a vector of
+/// neighbouring values of k, in one row of the target.
 template <typename From, typename To>
 __device__ Vector<To> gather(const std::uint32_t* words, int i) {
-  const std::uint32_t both_to_upper_bytes = (word + i) << 12 | i << 4;
+  // This selector moves byte `i` of two words to bytes 1 and 3, where `widen` expects them.
+  const std::uint32_t selector = (word_bytes + i) << 12 | i << 4;
   std::conditional_t<std::is_same_v<To, fp16>, std::uint32_t, std::uint16_t>
       pairs[vector_size<To> / 2];
 #pragma unroll
   for (int p = 0; p < vector_size<To> / 2; ++p) {
-    const std::uint32_t halves =
-        widen<From>(__byte_perm(words[2 * p], words[2 * p + 1], both_to_upper_bytes));
+    const std::uint32_t f16x2 = widen<From>(__byte_perm(words[2 * p], words[2 * p + 1], selector));
     if constexpr (std::is_same_v<To, fp16>) {
-      pairs[p] = halves;
+      pairs[p] = f16x2;
     } else {
       static_assert(std::is_same_v<To, e4m3>);
-      pairs[p] = ptx::cvt_e4m3x2(halves);
+      pairs[p] = ptx::cvt_e4m3x2(f16x2);
     }
   }
   Vector<To> vector;
@@ -85,65 +89,70 @@ __device__ Vector<To> gather(const std::uint32_t* words, int i) {
   return vector;
 }
 
+/// The converted tile in shared memory, K-major, in 16-byte chunks.
 template <typename To>
-using Tile = Vector<To>[side][side / vector_size<To>];
+using Tile = Vector<To>[tile_side][tile_side / vector_size<To>];
 
-/// Neighbouring lanes write rows that are a word apart, so those are what the swizzle tells apart.
+/// Returns the tile's chunk that starts at (row, k). Neighbouring lanes write rows that are four
+/// apart, so the swizzle takes `row / word_bytes`, which spreads their chunks over the banks.
 template <typename To>
 __device__ Vector<To>& chunk(Tile<To>& tile, int row, int k) {
-  return tile[row][swizzle_chunk(row / word, k / vector_size<To>)];
+  return tile[row][swizzle_chunk(row / word_bytes, k / vector_size<To>)];
 }
 
+/// Transposes and converts the tile at the top left of `source` to the top left of `target`.
 template <typename From, typename To>
 __device__ void transpose_tile(const Matrix<const From>& source, const Matrix<To>& target) {
   auto& tile = shared_memory<Tile<To>>();
-  const int row = threadIdx.x % warp_size * word;
-  const int k = threadIdx.x / warp_size * run;
+  const int row = threadIdx.x % warp_size * word_bytes;
+  const int k = threadIdx.x / warp_size * k_per_thread;
 
-  std::uint32_t words[run];
-  if (whole_tile(source, 1, 1) && source.contains(k + run - 1, row + word - 1)) {
+  std::uint32_t words[k_per_thread];
+  if (whole_tile(source, 1, 1) && source.contains(k + k_per_thread - 1, row + word_bytes - 1)) {
 #pragma unroll
-    for (int j = 0; j < run; ++j) {
+    for (int j = 0; j < k_per_thread; ++j) {
       words[j] = *reinterpret_cast<const std::uint32_t*>(&source(k + j, row));
     }
   } else {
 #pragma unroll
-    for (int j = 0; j < run; ++j) words[j] = load_word(source, k + j, row);
+    for (int j = 0; j < k_per_thread; ++j) words[j] = load_word(source, k + j, row);
   }
 #pragma unroll
-  for (int i = 0; i < word; ++i) {
+  for (int i = 0; i < word_bytes; ++i) {
 #pragma unroll
-    for (int j = 0; j < run; j += vector_size<To>) {
+    for (int j = 0; j < k_per_thread; j += vector_size<To>) {
       store_vector(chunk<To>(tile, row + i, k + j).element, gather<From, To>(&words[j], i));
     }
   }
   __syncthreads();
   // The target's rows are padded to whole vectors, so a vector is stored whole or not at all.
 #pragma unroll
-  for (int v = 0; v < side * side / vector_size<To>; v += threads) {
-    const Position at = vector_position<To>(v + threadIdx.x, side);
+  for (int v = 0; v < tile_side * tile_side / vector_size<To>; v += threads) {
+    const Position at = vector_position<To>(v + threadIdx.x, tile_side);
     if (target.contains(at.row, at.col)) {
       store_global(&target(at.row, at.col), load_vector(chunk<To>(tile, at.row, at.col).element));
     }
   }
 }
 
+/// One operand: as the caller stores it, and its K-major copy in the workspace.
 template <typename From, typename To>
 struct Transposition {
   Matrix<const From> source;
   Matrix<To> target;
 };
 
-/// One launch for both operands: the first `a_tiles` blocks take A.
+/// Transposes both operands in one launch. The first `a_tiles` blocks take A, and the others B.
 template <typename From, typename To>
 __global__ void __launch_bounds__(threads)
     transpose_kernel(Transposition<From, To> a, Transposition<From, To> b, unsigned a_tiles) {
   const auto [source, target] = blockIdx.x < a_tiles ? a : b;
-  const auto [k, row] =
-      tile_corner(source, side, side, blockIdx.x < a_tiles ? blockIdx.x : blockIdx.x - a_tiles);
+  const auto [k, row] = tile_corner(source, tile_side, tile_side,
+                                    blockIdx.x < a_tiles ? blockIdx.x : blockIdx.x - a_tiles);
   transpose_tile(source.from(k, row), target.from(row, k));
 }
 
+/// Returns the stride of a row in the workspace: K rounded up to 16 bytes, as TMA needs.
 template <typename To>
 std::int64_t padded(int k) {
   return round_up(std::int64_t{k}, vector_size<To>);
@@ -156,6 +165,7 @@ bool overlaps_an_operand(const ColumnMajorGemm<From>& args, const Footprint& scr
          hits(args.b_scale.stored()) || hits(args.c);
 }
 
+/// Copies A and B to the workspace as K-major `To`, and runs chapter 17's kernel on the copies.
 template <typename To, typename From>
 Status convert_and_multiply(const ColumnMajorGemm<From>& args, const Context& context) {
   if (const auto status = early_exit(args, context)) return *status;
@@ -171,8 +181,8 @@ Status convert_and_multiply(const ColumnMajorGemm<From>& args, const Context& co
     return Status::refused("the workspace overlaps an operand");
   }
 
-  const std::int64_t a_tiles = tile_count(a, side, side);
-  const Grid grid{a_tiles + tile_count(b, side, side), threads, sizeof(Tile<To>)};
+  const std::int64_t a_tiles = tile_count(a, tile_side, tile_side);
+  const Grid grid{a_tiles + tile_count(b, tile_side, tile_side), threads, sizeof(Tile<To>)};
   const Status status = launch<transpose_kernel<From, To>>(
       grid, context, Transposition<From, To>{args.a_transposed, a},
       Transposition<From, To>{args.b_transposed, b}, static_cast<unsigned>(a_tiles));

@@ -6,11 +6,11 @@
 
 namespace ladder::fp8_layouts {
 
-/// The workspace that is enough for either mode.
+/// Returns a size of workspace that is enough for both `precise` and `fast`.
 std::size_t workspace_bytes(int m, int n, int k);
 
-/// Widens A and B to fp16, which holds every FP8 value exactly, and sums in fp32 throughout.
-/// `T` is e4m3 or e4m3fnuz. Any size and alignment.
+/// Widens A and B to fp16, which holds every FP8 value exactly, and multiplies them with full fp32
+/// accumulation. `T` is e4m3 or e4m3fnuz. It takes any size and alignment.
 template <typename T>
 Status precise(const ColumnMajorGemm<T>& args, const Context& context);
 

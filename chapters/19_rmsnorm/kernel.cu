@@ -2,7 +2,7 @@
 /// Chapter 19: reductions. The add and the norm are separate kernels, as a framework runs them.
 ///
 /// A block takes a row. No output can be computed until the whole row has been seen, so the norm
-/// passes over it twice, and between the passes the block's threads add up what each has found.
+/// makes two passes over it. Between them, a reduction adds up the threads' sums of squares.
 
 #include "common/core/launch.cuh"
 #include "common/tile/reduce.cuh"
@@ -21,6 +21,7 @@ __device__ void for_each_vector(const Matrix<T>& matrix, const Work& work) {
   for (int v = threadIdx.x; v < vectors; v += threads) work(v * vector_size<T>);
 }
 
+/// Computes one row of sum = hidden + residual.
 template <typename T>
 __global__ void __launch_bounds__(threads)
     add_kernel(Matrix<const T> hidden, Matrix<const T> residual, Matrix<T> sum) {
@@ -33,6 +34,7 @@ __global__ void __launch_bounds__(threads)
   });
 }
 
+/// Normalises one row of `sum`. The first pass adds up its squares, and the second scales it.
 template <typename T>
 __global__ void __launch_bounds__(threads)
     norm_kernel(Matrix<const T> sum, Matrix<const T> weight, Matrix<T> out, float epsilon) {
@@ -59,7 +61,7 @@ __global__ void __launch_bounds__(threads)
 template <typename T>
 Status add_rmsnorm(const AddNorm<T>& args, const Context& context) {
   if (const auto status = early_exit(args)) return *status;
-  // Where nobody wants the sum, it waits in the output.
+  // If the caller does not ask for the new residual, `out` holds the sum between the two kernels.
   const Matrix<T> sum = args.new_residual.empty() ? args.out : args.new_residual;
   const Grid grid{sum.rows, threads, sizeof(WarpSums)};
   const Status status = launch<add_kernel<T>>(grid, context, args.hidden, args.residual, sum);

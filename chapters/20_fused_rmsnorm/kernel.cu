@@ -2,7 +2,8 @@
 /// Chapter 20: one kernel, each byte moved once.
 ///
 /// Chapter 19 wrote the sum to memory and read it twice. Here it stays in registers, in fp32, while
-/// the threads add up its squares. row.cuh has that; this kernel only says where the result goes.
+/// the threads add up its squares. `normalize_row` in row.cuh does that work, and the kernel in
+/// this file stores its result.
 
 #include "kernel.hpp"
 #include "row.cuh"
@@ -10,9 +11,9 @@
 namespace ladder::fused_rmsnorm {
 namespace {
 
-template <typename T, typename Team>
-__global__ void __launch_bounds__(Team::bound) norm_kernel(AddNorm<T> args, Team team) {
-  normalize_row<T>(team, args,
+template <typename T, typename Group>
+__global__ void __launch_bounds__(Group::launch_bound) norm_kernel(AddNorm<T> args, Group group) {
+  normalize_row<T>(group, args,
                    [&](const auto& at, const Piece& y) { store_piece(args.out, at, y); });
 }
 
@@ -21,9 +22,9 @@ __global__ void __launch_bounds__(Team::bound) norm_kernel(AddNorm<T> args, Team
 template <typename T>
 Status run(const Plan& plan, const AddNorm<T>& args, const Context& context) {
   if (const auto status = early_exit(args)) return *status;
-  return with_team(plan, args, args.out, [&]<typename Team>(const Team& team) {
-    return launch<norm_kernel<T, Team>>(grid_for(team, args.out.rows, context), context, args,
-                                        team);
+  return with_group(plan, args, args.out, [&]<typename Group>(const Group& group) {
+    return launch<norm_kernel<T, Group>>(grid_for(group, args.out.rows, context), context, args,
+                                         group);
   });
 }
 

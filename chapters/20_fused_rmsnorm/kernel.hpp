@@ -13,7 +13,7 @@ namespace ladder::fused_rmsnorm {
 template <typename T>
 Status add_rmsnorm(const AddNorm<T>& args, const Context& context);
 
-/// The same with a plan that the caller made.
+/// Does what `add_rmsnorm` does, with the caller's plan.
 template <typename T>
 Status run(const Plan& plan, const AddNorm<T>& args, const Context& context);
 

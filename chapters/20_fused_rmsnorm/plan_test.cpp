@@ -8,6 +8,7 @@
 namespace ladder::fused_rmsnorm {
 namespace {
 
+/// Counts how often each column is covered by the first `pieces` pieces of a row.
 template <bool aligned>
 std::vector<int> visits(int pieces) {
   std::vector<int> counts(std::size_t{1} * pieces * piece_size);
@@ -15,8 +16,8 @@ std::vector<int> visits(int pieces) {
     for (int i = 0; i < piece_size; ++i) {
       const unsigned col = piece_column<aligned>(piece) + i * piece_step<aligned>;
       ++counts.at(col);
-      // Chapter 21 takes the largest of a block across one group of lanes.
-      EXPECT_EQ(col / (group_lanes * piece_size), piece / group_lanes);
+      // Chapter 21 finds the amax of each 128 columns within one half-warp.
+      EXPECT_EQ(col / (half_warp * piece_size), piece / half_warp);
     }
   }
   return counts;
@@ -32,7 +33,7 @@ TEST(NormPlan, EveryPlanHoldsItsRowOrIsTheLargest) {
   for (int cols = 1; cols < 40000; cols += 7) {
     for (const Plan& plan : plans(cols)) {
       const int threads = threads_for_row(plan, cols);
-      ASSERT_TRUE(threads == group_lanes || threads % warp_size == 0);
+      ASSERT_TRUE(threads == half_warp || threads % warp_size == 0);
       ASSERT_TRUE(threads * plan.pieces * piece_size >= cols ||
                   (plan.pieces == max_pieces && threads == max_threads));
     }

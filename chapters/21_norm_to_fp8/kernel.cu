@@ -16,29 +16,32 @@ namespace {
 
 using namespace fused_rmsnorm;
 
-static_assert(group_lanes * piece_size == scale_block, "a group of lanes holds one block");
+static_assert(half_warp * piece_size == scale_block, "a half-warp holds one block of 128 values");
 
+/// Stores a piece's eight e4m3 codes: in one store if the rows are aligned, or else byte by byte.
 template <bool aligned>
 __device__ void store_codes(const Matrix<e4m3>& values, const PiecePlace<aligned>& at,
                             std::uint64_t codes) {
   if constexpr (aligned) {
-    if (at.has(0)) *reinterpret_cast<std::uint64_t*>(at.in(values)) = codes;
+    if (at.in_bounds(0)) *reinterpret_cast<std::uint64_t*>(at.address(values)) = codes;
   } else {
     for (int i = 0; i < piece_size; ++i) {
-      if (at.has(i)) *at.in(values, i) = {static_cast<std::uint8_t>(codes >> 8 * i)};
+      if (at.in_bounds(i)) *at.address(values, i) = {static_cast<std::uint8_t>(codes >> 8 * i)};
     }
   }
 }
 
-template <typename Team>
-__global__ void __launch_bounds__(Team::bound) norm_kernel(AddNormQuantize args, Team team) {
-  normalize_row<bf16>(team, args, [&](const auto& at, const Piece& x) {
-    float largest = 0;
-    for (const float value : x) largest = fmaxf(largest, fabsf(value));
-    const float scale =
-        block_scaling::scale_for(block_scaling::warp_reduce_max<group_lanes>(largest));
+/// Normalises a row as chapter 20 does. Each half-warp then finds the amax of its 128 values, and
+/// stores their codes and their scale.
+template <typename Group>
+__global__ void __launch_bounds__(Group::launch_bound)
+    norm_kernel(AddNormQuantize args, Group group) {
+  normalize_row<bf16>(group, args, [&](const auto& at, const Piece& x) {
+    float amax = 0;
+    for (const float value : x) amax = fmaxf(amax, fabsf(value));
+    const float scale = block_scaling::scale_for(block_scaling::warp_reduce_max<half_warp>(amax));
     store_codes(args.values, at, block_scaling::to_codes(x, scale));
-    if (at.col % scale_block == 0 && at.has(0)) {
+    if (at.col % scale_block == 0 && at.in_bounds(0)) {
       args.scales(static_cast<int>(at.row), static_cast<int>(at.col / scale_block)) = scale;
     }
   });
@@ -49,8 +52,8 @@ __global__ void __launch_bounds__(Team::bound) norm_kernel(AddNormQuantize args,
 Status add_rmsnorm_quantize(const AddNormQuantize& args, const Context& context) {
   if (const auto status = early_exit(args)) return *status;
   const Matrix<e4m3>& values = args.values;
-  return with_team(choose(values.cols), args, values, [&]<typename Team>(const Team& team) {
-    return launch<norm_kernel<Team>>(grid_for(team, values.rows, context), context, args, team);
+  return with_group(choose(values.cols), args, values, [&]<typename Group>(const Group& group) {
+    return launch<norm_kernel<Group>>(grid_for(group, values.rows, context), context, args, group);
   });
 }
 

@@ -8,10 +8,11 @@ namespace ladder::norm_to_fp8 {
 /// stride and alignment.
 Status add_rmsnorm_quantize(const AddNormQuantize& args, const Context& context);
 
-/// Chapter 17's product where the GPU and the layout allow it, and otherwise chapter 16's.
+/// Runs the second step of `norm_gemm`, the block-scaled product. It uses chapter 17's kernel where
+/// the GPU and the layout allow it, and otherwise chapter 16's.
 Status multiply(const ScaledGemm<e4m3>& args, const Context& context);
 
-/// The one and then the other.
+/// Runs the whole chain: `add_rmsnorm_quantize`, and then `multiply` on its result.
 Status norm_gemm(const NormGemm& args, const Context& context);
 
 }  // namespace ladder::norm_to_fp8
