@@ -50,10 +50,10 @@ void print_stages() {
       print("swizzle_chunk", {row, swizzle_chunk(row, chunk)});
     }
   }
-  constexpr int parts = 4;
+  constexpr int stages = 4;
   PipelineState state;
-  for (int tile = 0; tile < 3 * parts; ++tile, state.advance(parts)) {
-    print("ring_slot", {state.part, state.phase});
+  for (int tile = 0; tile < 3 * stages; ++tile, state.advance(stages)) {
+    print("ring_slot", {state.stage, state.phase});
   }
   std::cout << "matrix_descriptor " << matrix_descriptor(0x4000) << '\n';
 }
