@@ -13,14 +13,4 @@ target_link_libraries(bench PRIVATE ${registrations} ladder_jobs benchmark::benc
 
 if(LADDER_TESTS)
   ladder_python_tests(bench tests)
-  add_test(NAME docs.are_current COMMAND python3 -m bench.pages --check
-           WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
-
-  # The figures' script builds this program for itself. Here it gets the warnings and the linter.
-  add_library(ladder_layouts OBJECT figures/layouts.cpp)
-  target_link_libraries(ladder_layouts PRIVATE ladder_core)
-  add_test(NAME docs.figures_are_current COMMAND python3 -m bench.figures --check
-           WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
-  set_tests_properties(docs.figures_are_current PROPERTIES
-    ENVIRONMENT "CUDACXX=${CMAKE_CUDA_COMPILER}")
 endif()

@@ -1,1 +1,1 @@
-"""The benchmark's results, and the tables, plots and pages that are made from them."""
+"""Runs the benchmark and the profiler, and records and compares their results."""

@@ -11,9 +11,10 @@ import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 
-from bench import pages, results
-from bench.counter_tables import STALLS
+from bench import results
 from bench.results import ROOT, BenchError, Record
+from docs.tools import pages
+from docs.tools.tables.counters import STALLS
 
 PEAK = "avg.pct_of_peak_sustained_elapsed"
 METRICS = {

@@ -10,8 +10,9 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from bench import pages, results
+from bench import results
 from bench.results import BenchError, Record
+from docs.tools import pages
 
 CONTEXT = ("driver", "cuda", "cublas", "commit")
 COUNTERS = ("baseline_us", "spread", "error", "flops", "bytes")

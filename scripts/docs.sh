@@ -20,20 +20,21 @@ skip() {
 have_site_tools() { have doxygen && [[ -f $theme/doxygen-awesome.css && -f $katex/katex.min.js ]]; }
 
 if [[ -n ${CUDACXX:-} ]] || find_cuda_tool nvcc; then
-  python3 -m bench.figures ${check:+"$check"}
+  python3 -m docs.tools.figures ${check:+"$check"}
 else
   skip "redrawing the lessons' figures needs the CUDA Toolkit"
 fi
 
 set_up_python matplotlib
-"$python" -m bench.pages ${check:+"$check"}
+"$python" -m docs.tools.pages ${check:+"$check"}
 echo "The tables, listings and plots are current."
 
 have_site_tools || install_packages doxygen doxygen-awesome-css libjs-katex || true
 if have_site_tools; then
   set_up_python markdown-it-py mdit-py-plugins pygments
-  [[ -z $check ]] || "$python" -m unittest bench.tests.test_site # CTest's Python may have to skip it.
-  "$python" -m bench.site "$build_dir" "$theme" "$katex"
+  # CTest skips this test if its Python lacks those packages.
+  [[ -z $check ]] || "$python" -m unittest docs.tools.tests.test_site
+  "$python" -m docs.tools.site "$build_dir" "$theme" "$katex"
 else
   skip "the site needs Doxygen, doxygen-awesome and KaTeX; see docs/site.md"
 fi

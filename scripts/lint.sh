@@ -5,6 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 # shellcheck source=scripts/setup.sh
 source scripts/setup.sh
 build_dir=$1
+folders=(bench chapters common docs library)
 
 # Older versions of clang cannot parse CUDA 13's headers.
 need_program clang-format-22 clang-format-22 "Install clang-format 22"
@@ -19,13 +20,13 @@ lint_python() {
   set_up_python ruff==0.17.8 mypy==2.5.0 matplotlib markdown-it-py mdit-py-plugins pygments \
     types-Pygments torch==2.11.0 transformers==5.17.0 scikit-build-core
   echo "ruff"
-  "$python" -m ruff format --check bench chapters common library
-  "$python" -m ruff check bench chapters common library
+  "$python" -m ruff format --check "${folders[@]}"
+  "$python" -m ruff check "${folders[@]}"
   echo "mypy"
   "$python" -m mypy
 }
 
-sources() { find bench chapters common library -type f -regextype posix-extended -regex ".*\.($1)" | sort; }
+sources() { find "${folders[@]}" -type f -regextype posix-extended -regex ".*\.($1)" | sort; }
 
 echo "clang-format"
 sources 'cu|cuh|cpp|hpp' | xargs clang-format-22 --dry-run --Werror

@@ -1,11 +1,10 @@
-"""Reading Nsight Compute's report, and the tables that are made from it."""
+"""Reading Nsight Compute's report."""
 
 import tempfile
 import unittest
 from pathlib import Path
 
-from bench import counter_tables, counters
-from bench.results import Card
+from bench import counters
 
 
 def report(*launches):
@@ -26,16 +25,6 @@ class Counters(unittest.TestCase):
         total = counters.combine(counters.parse_report(report(first, second)))
         self.assertEqual(total.pop("launches"), [first, second])
         self.assertEqual(total, {"time_ns": 4, "dram_bytes": 15, "dram": 50, "registers": 32})
-
-    def test_a_table_names_the_main_stall_and_leaves_a_missing_counter_empty(self):
-        card = Card("Test", counters={"18_x --fast": {"barrier": 3, "wait": 1}, "18_x": {}})
-        self.assertEqual(
-            counter_tables.side_by_side(card, ["18", "18-fast", "stall"]).splitlines()[::2],
-            [
-                "| Nsight Compute | Chapter 18 | Chapter 18 --fast |",
-                "| Warps wait most for |  | a barrier (75%) |",
-            ],
-        )
 
     def test_the_modes_that_lessons_quote_are_profiled_if_the_chapter_has_a_kernel(self):
         with tempfile.TemporaryDirectory() as scratch:

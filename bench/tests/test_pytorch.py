@@ -3,8 +3,9 @@
 import json
 from unittest import mock
 
-from bench import pytorch, pytorch_tables, record, results
-from bench.tests.test_results import SQUARE, InScratch, benchmark, output
+from bench import pytorch, record, results
+from bench.tests.scratch import SQUARE, InScratch, benchmark, output
+from docs.tools.tables import pytorch as pytorch_tables
 
 COMMON = {"device": "Test Card", "passed": True, "dtype": "bf16", "versions": "PyTorch 9"}
 
@@ -22,7 +23,7 @@ class Recording(InScratch):
             "#!/bin/sh\n" + "".join(f"echo '{x}'\n" for x in lines) + f"exit {status}\n"
         )
         path.chmod(0o755)
-        with mock.patch("bench.pages.regenerate"):
+        with mock.patch("docs.tools.pages.regenerate"):
             return pytorch.run(path, self.root)
 
     def test_only_right_results_are_recorded_and_other_runs_keep_them(self):

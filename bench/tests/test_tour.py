@@ -4,6 +4,7 @@ import contextlib
 import io
 import sys
 import unittest
+from unittest import mock
 
 from bench.results import Card
 from bench.tour import EmulatedTable, TimedTable
@@ -29,6 +30,15 @@ class TourRows(unittest.TestCase):
             self.row(TimedTable, {"device": "RTX"}),
             "11_x fp16 8x8x8 passed on the CPU emulator: this GPU cannot run it",
         )
+
+    def test_the_tour_compares_only_like_with_like(self):
+        run = {"chapter": "02", "dtype": "fp32", "shape": [1, 2, 3], "time_us": 10, "ratio": 0.5}
+        run |= {"bound": "memory", "gbps": 7}
+        with mock.patch("builtins.print"):
+            table = TimedTable({"device": "Test Card"})
+        table.row({**run, "time_us": 30})
+        self.assertRegex(table.row(run), r"7 GB/s +0\.500x +3\.00x$")
+        self.assertRegex(table.row({**run, "dtype": "fp16"}), r"0\.500x *$")
 
 
 @unittest.skipUnless(WITH_TWINS, "built without the emulator")

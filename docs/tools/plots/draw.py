@@ -1,4 +1,4 @@
-"""Draws the plots that plot_index.py lists, as SVG."""
+"""Draws the plots that index.py lists, as SVG."""
 
 from __future__ import annotations
 
@@ -11,10 +11,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from bench import plot_index, tables
-from bench.plot_index import Series
 from bench.results import Card, Row
-from bench.theme import FONT, GREY, INK, MUTED, PAPER, RULE, STRONG, themed
+from docs.tools import selection
+from docs.tools.plots.index import Series, stamp
+from docs.tools.plots.index import series as series_of
+from docs.tools.tables.markdown import (
+    show_ratio,
+    show_shape,
+)
+from docs.tools.theme import FONT, GREY, INK, MUTED, PAPER, RULE, STRONG, themed
 
 OURS, SECOND, THIRD, FOURTH, _ = STRONG
 WIDTH = 6.6  # Inches: narrow enough for the labels to be read on a phone.
@@ -56,7 +61,7 @@ def ladder(card: Card, series: Series) -> Figure:
     for index, (dtype, rows) in enumerate(series.items()):
         axes = figure.add_subplot(panels[index])
         names = [row.chapter.replace("_", " ") for row in rows]
-        labels = [tables.show_ratio(row.ratio()) for row in rows]
+        labels = [show_ratio(row.ratio()) for row in rows]
         bars(axes, names, [row.tflops for row in rows], labels, rows[-1].tflops / rows[-1].ratio())
         axes.set_xlabel(f"{dtype}, TFLOP/s")
     return figure
@@ -125,7 +130,7 @@ def roofline(card: Card, series: Series) -> Figure:
 
 def llama(card: Card, series: Series) -> Figure:
     figure = new_figure(6.4, "Llama-3.1-8B's layers: speed over default cuBLAS's", card)
-    floor = tables.floor_ratio(card)
+    floor = selection.floor_ratio(card)
     lowest = min(0.95, *(row.ratio() for rows in series.values() for row in rows))
     for index, (name, rows) in enumerate(series.items()):
         axes = figure.add_subplot(2, 2, index + 1)
@@ -146,8 +151,8 @@ def fp8(card: Card, series: Series) -> Figure:
     figure = new_figure(1.4 + 0.23 * len(rows), "Chapter 17 at each FP8 shape", card)
     axes = figure.add_subplot(xlabel="speed over cuBLASLt's (the line)")
     ratios = [row.ratio() for row in rows]
-    names = [tables.show_shape(row.shape) for row in rows]
-    bars(axes, names, ratios, [tables.show_ratio(ratio) for ratio in ratios], 1)
+    names = [show_shape(row.shape) for row in rows]
+    bars(axes, names, ratios, [show_ratio(ratio) for ratio in ratios], 1)
     return figure
 
 
@@ -184,8 +189,8 @@ def draw(card: Card, name: str) -> str:
         mpl.rc("legend", frameon=False)
         for ticks in ("xtick", "ytick"):
             mpl.rc(ticks, color=RULE, labelcolor=INK)
-        figure = plots[name](card, plot_index.series(card, name))
+        figure = plots[name](card, series_of(card, name))
         figure.savefig(text, format="svg", metadata={"Date": None})
     # matplotlib lays the text out in its own font, which few readers have. Ours are narrower.
     svg = re.sub(r"'DejaVu Sans'[^;\"]*", FONT, text.getvalue())
-    return themed(svg) + plot_index.stamp(card, name)
+    return themed(svg) + stamp(card, name)

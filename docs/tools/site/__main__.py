@@ -12,12 +12,12 @@ import tempfile
 from pathlib import Path
 
 from bench.results import ROOT, BenchError
-from bench.site import code, contents, output, prose
+from docs.tools.site import code, contents, output, prose
 
 SETUP = ROOT / "docs" / "site"
 # Settings that the theme needs, and at which an older Doxygen would warn.
 NEWER = {"HTML_COLORSTYLE": "LIGHT", "HTML_CODE_FOLDING": "NO", "PAGE_OUTLINE_PANEL": "NO"}
-CODE_FOLDERS = ("chapters", "common", "library", "bench")
+CODE_FOLDERS = ("chapters", "common", "library", "bench", "docs")
 DOXYGEN_READS = (".cu", ".cuh", ".cpp", ".hpp")
 
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from html import escape
 from pathlib import Path
 
-from bench import pages
 from bench.results import BenchError
+from docs.tools import pages
 
 # The chapter with which each part of the course starts.
 PARTS = {

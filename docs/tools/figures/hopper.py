@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from math import ceil
 
-from bench.figures.drawing import Cell, Drawing
-from bench.figures.fp32 import SMS, wave_rows
-from bench.figures.layouts import Layouts
-from bench.theme import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, STRONG
+from docs.tools.figures.drawing import Cell, Drawing
+from docs.tools.figures.fp32 import SMS, wave_rows
+from docs.tools.figures.layouts import Layouts
+from docs.tools.theme import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, STRONG
 
 
 def engines(_: Layouts) -> Drawing:

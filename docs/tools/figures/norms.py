@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from bench.figures.drawing import Drawing
-from bench.figures.layouts import Layouts
-from bench.theme import BLUE, GREEN, GREY, PURPLE, RED, RULE, STRONG
+from docs.tools.figures.drawing import Drawing
+from docs.tools.figures.layouts import Layouts
+from docs.tools.theme import BLUE, GREEN, GREY, PURPLE, RED, RULE, STRONG
 
 Trip = tuple[str, int, bool]  # A tensor, its bytes for each element, and whether it is avoidable.
 

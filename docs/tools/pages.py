@@ -12,17 +12,13 @@ import re
 import sys
 from pathlib import Path
 
-from bench import (
-    counter_tables,
-    links,
-    listings,
-    norm_tables,
-    performance,
-    plot_index,
-    pytorch_tables,
-    tables,
-)
 from bench.results import ROOT, BenchError, Card, load_all, write_atomically
+from docs.tools import links, listings, performance
+from docs.tools.plots import index
+from docs.tools.tables import counters, fp8, norms, production, pytorch, timings
+from docs.tools.tables.markdown import (
+    table,
+)
 
 BLOCK = re.compile(r"(<!-- begin ([^\n]+?) -->\n).*?(<!-- end -->)", re.DOTALL)
 
@@ -39,7 +35,7 @@ def chapter_index(root: Path) -> str:
         needs = re.search(r"NEEDS (\d+)", (folder / "CMakeLists.txt").read_text(encoding="utf-8"))
         gpu = f"sm_{needs[1]}".replace("sm_90", "Hopper") if needs else ""
         rows.append([f"[`{folder.name}`](chapters/{folder.name}/README.md)", title, gpu])
-    return tables.table(["Chapter", "The idea", "Needs"], rows, 3)
+    return table(["Chapter", "The idea", "Needs"], rows, 3)
 
 
 def block(words: list[str], page: Path, card: Card, root: Path) -> str:
@@ -52,27 +48,27 @@ def block(words: list[str], page: Path, card: Card, root: Path) -> str:
         extract = listings.extract_python if language == "python" else listings.extract
         return f"```{language}\n" + "\n\n".join(extract(source, n) for n in names) + "\n```"
     if kind == "measured":
-        timings = tables.timings(card, card.rows(chapter), with_chapter=False)
-        return f"On an {card.name}:\n\n{timings}"
+        rows = timings.timings(card, card.rows(chapter), with_chapter=False)
+        return f"On an {card.name}:\n\n{rows}"
     if kind == "counters":
-        return counter_tables.side_by_side(card, arguments)
+        return counters.side_by_side(card, arguments)
     if kind == "ranking":
-        return tables.ranking(card.rows(chapter))
+        return timings.ranking(card.rows(chapter))
     if kind == "production":
-        return f"On an {card.name}:\n\n{tables.production_summary(card)}"
+        return f"On an {card.name}:\n\n{production.summary(card)}"
     if kind == "fp8":
-        return f"On an {card.name}, as geometric means:\n\n{tables.fp8_summary(card, chapter)}"
+        return f"On an {card.name}, as geometric means:\n\n{fp8.summary(card, chapter)}"
     if kind == "norm":
-        return f"On an {card.name}:\n\n{norm_tables.block(card, chapter)}"
+        return f"On an {card.name}:\n\n{norms.block(card, chapter)}"
     if kind == "pytorch":
-        return pytorch_tables.block(card, arguments[0])
+        return pytorch.block(card, arguments[0])
     if kind == "study":
-        return tables.study(card.rows(chapter))
+        return timings.study(card.rows(chapter))
     if kind == "plot":
         figures = os.path.relpath(root / "docs" / "figures", page.parent)
-        return plot_index.plot(card, arguments[0], figures)
+        return index.plot(card, arguments[0], figures)
     if kind == "headline":
-        return tables.headline(card)
+        return timings.headline(card)
     if kind == "chapters":
         return chapter_index(root)
     raise BenchError(f"there is no kind of block called '{kind}'")
@@ -110,14 +106,14 @@ def stale_pages(root: Path) -> dict[Path, str]:
 
 
 def stale_plots(root: Path) -> dict[Path, tuple[Card, str]]:
-    return plot_index.stale_plots(load_all(root), root / "docs" / "figures")
+    return index.stale_plots(load_all(root), root / "docs" / "figures")
 
 
 def regenerate(root: Path = ROOT, plots: bool = True) -> None:
     for page, text in stale_pages(root).items():
         write_atomically(page, text)
     for path, (card, name) in stale_plots(root).items() if plots else ():
-        from bench.plots import draw  # Nothing else needs matplotlib.
+        from docs.tools.plots.draw import draw  # Nothing else needs matplotlib.
 
         write_atomically(path, draw(card, name))
 

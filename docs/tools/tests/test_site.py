@@ -5,7 +5,7 @@ import unittest
 from pathlib import Path
 
 try:
-    from bench.site import code, contents, output, prose
+    from docs.tools.site import code, contents, output, prose
 except ModuleNotFoundError:
     prose = None
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from bench.figures.drawing import Cell, Drawing, Span
-from bench.figures.layouts import Layouts
-from bench.theme import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED, STRONG
+from docs.tools.figures.drawing import Cell, Drawing, Span
+from docs.tools.figures.layouts import Layouts
+from docs.tools.theme import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED, STRONG
 
 BANKS = 32
 SMS = 132

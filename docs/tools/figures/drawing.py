@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from html import escape
 
-from bench.theme import FONT, GREY, INK, MUTED, PAPER, RULE, themed
+from docs.tools.theme import FONT, GREY, INK, MUTED, PAPER, RULE, themed
 
 WIDTH = 560  # Narrow enough for the labels to be read on a phone.
 Point = tuple[float, float]

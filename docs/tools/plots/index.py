@@ -11,14 +11,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from bench import tables
 from bench.results import Card, Row
+from docs.tools import selection
 
 Series = dict[str, list[Row]]
 
 
 def ladder(card: Card) -> Series:
-    rows = [row for row in tables.ladder_rows(card) if row.chapter != tables.PRODUCTION]
+    rows = [row for row in selection.ladder_rows(card) if row.chapter != selection.PRODUCTION]
     return {dtype: [row for row in rows if row.dtype == dtype] for dtype in ("fp32", "fp16")}
 
 
@@ -26,7 +26,7 @@ def roofline(card: Card) -> Series:
     """Each chapter at the shape that was profiled, with the bytes that memory then moved, if
     those are more than the job needs. `all` is every result: the best of them are the roofs."""
     points = []
-    for chapter in sorted({row.chapter for row in tables.chapter_rows(card)}):
+    for chapter in sorted({row.chapter for row in selection.chapter_rows(card)}):
         counters = card.counters.get(chapter, {})
         shape = tuple(counters.get("shape", ()))
         rows = [row for row in card.rows(chapter) if row.values["flops"] > 0]
@@ -45,14 +45,14 @@ def roofline(card: Card) -> Series:
 
 
 def fp8(card: Card) -> Series:
-    groups = tables.fp8_groups(card)
+    groups = selection.fp8_groups(card)
     return {
-        suite: groups.get((tables.FP8, "e4m3fn", suite), []) for suite in ("deepseek", "decode")
+        suite: groups.get((selection.FP8, "e4m3fn", suite), []) for suite in ("deepseek", "decode")
     }
 
 
 def norm(card: Card) -> Series:
-    chapters = {"19, two kernels": tables.NORMS[0], "20, fused": tables.NORMS[1]}
+    chapters = {"19, two kernels": selection.NORMS[0], "20, fused": selection.NORMS[1]}
     return {
         name: [r for r in card.rows(chapter) if r.dtype == "bf16" and r.shape[1:] == (4096,)]
         for name, chapter in chapters.items()
@@ -62,7 +62,7 @@ def norm(card: Card) -> Series:
 PLOTS: dict[str, tuple[str, Callable[[Card], Series]]] = {
     "ladder": ("Throughput of each chapter, beside cuBLAS's", ladder),
     "roofline": ("Every chapter on a roofline", roofline),
-    "llama": ("Ratio to cuBLAS against M, for each layer", tables.llama_rows),
+    "llama": ("Ratio to cuBLAS against M, for each layer", selection.llama_rows),
     "fp8": ("Ratio to cuBLASLt at each FP8 shape", fp8),
     "norm": ("The norm's bandwidth against its rows", norm),
 }
@@ -81,10 +81,10 @@ def stamp(card: Card, name: str) -> str:
     shown = series(card, name)
     text = repr(shown)
     if name == "llama":  # Its floor depends on other chapters' results too.
-        floor = tables.floor_ratio(card)
+        floor = selection.floor_ratio(card)
         text += repr([floor(row) for rows in shown.values() for row in rows])
-    for module in ("plots.py", "theme.py"):
-        text += Path(__file__).with_name(module).read_text(encoding="utf-8")
+    for module in ("plots/draw.py", "theme.py"):
+        text += (Path(__file__).parents[1] / module).read_text(encoding="utf-8")
     return f"<!-- drawn from {hashlib.sha256(text.encode()).hexdigest()[:16]} -->\n"
 
 

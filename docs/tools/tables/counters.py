@@ -6,7 +6,9 @@ import re
 from collections.abc import Callable, Sequence
 
 from bench.results import Card, Record
-from bench.tables import table
+from docs.tools.tables.markdown import (
+    table,
+)
 
 # Nsight Compute's reasons for a warp not to issue, and what each means that it waits for.
 STALLS = {

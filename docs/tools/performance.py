@@ -2,9 +2,15 @@
 
 from __future__ import annotations
 
-from bench import counter_tables, norm_tables, pytorch_tables, tables
-from bench.plot_index import plot
 from bench.results import Card
+from docs.tools import selection
+from docs.tools.plots.index import plot
+from docs.tools.tables import counters, fp8, norms, production, pytorch, timings
+from docs.tools.tables.markdown import (
+    show_shape,
+    show_speed,
+    table,
+)
 
 INTRODUCTION = """\
 # Performance
@@ -21,19 +27,19 @@ def provenance(card: Card) -> str:
         count = sum(date in (one["run"], one.get("host_run")) for one in card.results.values())
         versions = [run[key] for key in ("driver", "cuda", "cublas")]
         rows.append([date[:10], f"`{run['commit']}`", *versions, str(count)])
-    return tables.table(["Date", "Commit", "Driver", "CUDA", "cuBLAS", "Results"], rows, 5)
+    return table(["Date", "Commit", "Driver", "CUDA", "cuBLAS", "Results"], rows, 5)
 
 
 def production_sections(card: Card) -> list[str]:
-    if not tables.production_rows(card):
+    if not selection.production_rows(card):
         return []
     parts = ["### Production shapes", "Chapter 15, untuned, in fp16. Geometric means:"]
-    parts.append(tables.production_summary(card))
+    parts.append(production.summary(card))
     parts.append(plot(card, "llama"))
-    groups = {f"Llama {name}": rows for name, rows in tables.llama_rows(card).items()}
-    for name, rows in {**groups, "Other models": tables.other_rows(card)}.items():
+    groups = {f"Llama {name}": rows for name, rows in selection.llama_rows(card).items()}
+    for name, rows in {**groups, "Other models": selection.other_rows(card)}.items():
         if rows:
-            listing = tables.production_shapes(card, rows)
+            listing = production.shapes(card, rows)
             parts.append(
                 f"<details><summary>{name}: every shape</summary>\n\n{listing}\n\n</details>"
             )
@@ -41,53 +47,53 @@ def production_sections(card: Card) -> list[str]:
 
 
 def fp8_sections(card: Card) -> list[str]:
-    if not tables.fp8_rows(card):
+    if not selection.fp8_rows(card):
         return []
     return [
         "### FP8 with block scales",
         "A product's baseline is cuBLASLt, and a quantiser's is a copy. Geometric means:",
-        tables.fp8_summary(card),
+        fp8.summary(card),
         plot(card, "fp8"),
-        tables.timings(card, tables.fp8_rows(card)),
+        timings.timings(card, selection.fp8_rows(card)),
     ]
 
 
 def norm_sections(card: Card) -> list[str]:
-    if not norm_tables.rows(card):
+    if not norms.rows(card):
         return []
     return [
         "### Norms",
         "The floor is an elementwise add that moves the same bytes. Geometric means over `norm`:",
-        norm_tables.summary(card),
+        norms.summary(card),
         plot(card, "norm"),
-        norm_tables.shapes(norm_tables.rows(card)),
+        norms.shapes(norms.rows(card)),
         "Chapter 21's chain, and each of its stages alone:",
-        norm_tables.stages(card),
+        norms.stages(card),
     ]
 
 
 def card_sections(card: Card) -> list[str]:
-    ladder = tables.ladder_rows(card)
-    shown = ladder + tables.production_rows(card) + tables.fp8_rows(card)
+    ladder = selection.ladder_rows(card)
+    shown = ladder + selection.production_rows(card) + selection.fp8_rows(card)
     others = [
         row
-        for row in tables.chapter_rows(card)
-        if row not in shown and row.chapter not in tables.NORMS
+        for row in selection.chapter_rows(card)
+        if row not in shown and row.chapter not in selection.NORMS
     ]
     itself = [
-        [row.dtype, tables.show_shape(row.shape), tables.show_speed(row), f"{row.ratio():.3f}×"]
-        for row in card.rows(tables.BASELINE)
+        [row.dtype, show_shape(row.shape), show_speed(row), f"{row.ratio():.3f}×"]
+        for row in card.rows(selection.BASELINE)
     ]
     return [
         f"## {card.name}",
         provenance(card),
         "### The ladder",
         plot(card, "ladder"),
-        tables.timings(card, ladder),
+        timings.timings(card, ladder),
         *production_sections(card),
         *fp8_sections(card),
         *norm_sections(card),
-        *pytorch_tables.sections(card),
+        *pytorch.sections(card),
         "### Roofline",
         "A chapter is drawn at the shape that was profiled, with the bytes that memory then moved. "
         "The roofs are the best rates that any kernel, ours or NVIDIA's, reached on this card.",
@@ -95,12 +101,12 @@ def card_sections(card: Card) -> list[str]:
         "### Counters",
         "From `./run profile`: one call at each chapter's default shape, under Nsight Compute. "
         "A wait at an mbarrier counts as one for global memory.",
-        counter_tables.overview(card),
+        counters.overview(card),
         "### Other shapes and types",
-        tables.timings(card, sorted(others, key=lambda row: (row.dtype, row.shape))),
+        timings.timings(card, sorted(others, key=lambda row: (row.dtype, row.shape))),
         "### cuBLAS against itself",
         "How far these ratios are from 1 is the timer's own error.",
-        tables.table(["Type", "Shape", "Throughput", "Ratio"], itself, 2),
+        table(["Type", "Shape", "Throughput", "Ratio"], itself, 2),
     ]
 
 

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from bench.results import Card, Record
-from bench.tables import show_ratio, table
+from docs.tools.tables.markdown import (
+    show_ratio,
+    table,
+)
 
 
 def records(card: Card, kind: str) -> dict[str, Record]:

@@ -16,10 +16,10 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
-from bench import links
 from bench.results import BenchError
-from bench.site import code
-from bench.site.contents import Page
+from docs.tools import links
+from docs.tools.site import code
+from docs.tools.site.contents import Page
 
 SOURCE = "source:"  # Starts a link to a file. Only Doxygen knows the name of that file's page.
 

@@ -8,8 +8,8 @@ from html import unescape
 from pathlib import Path
 from xml.etree import ElementTree
 
-from bench.site.contents import Page
-from bench.site.prose import SOURCE, Prose
+from docs.tools.site.contents import Page
+from docs.tools.site.prose import SOURCE, Prose
 
 Entry = tuple[str, str, str, str]  # A search result's address, title, context and text.
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import argparse
 import sys
 
-from bench.figures import fp8, fp32, hopper, norms, tensor_cores
-from bench.figures.layouts import read_layouts
-from bench.pages import stale_files
 from bench.results import ROOT, BenchError, write_atomically
+from docs.tools.figures import fp8, fp32, hopper, norms, tensor_cores
+from docs.tools.figures.layouts import read_layouts
+from docs.tools.pages import stale_files
 
 
 def main(check: bool) -> str | None:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from math import gcd
 
-from bench.figures.drawing import Drawing
-from bench.figures.layouts import Layouts
-from bench.theme import BLUE, GREEN, GREY, ORANGE, PURPLE, RED
+from docs.tools.figures.drawing import Drawing
+from docs.tools.figures.layouts import Layouts
+from docs.tools.theme import BLUE, GREEN, GREY, ORANGE, PURPLE, RED
 
 SCALE_BLOCK = 128
 K_FILLS = (BLUE, ORANGE, PURPLE)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from bench.figures.drawing import Cell, Drawing
-from bench.figures.layouts import Layouts
-from bench.theme import BLUE, GREEN, GREY, ORANGE, PURPLE, RED
+from docs.tools.figures.drawing import Cell, Drawing
+from docs.tools.figures.layouts import Layouts
+from docs.tools.theme import BLUE, GREEN, GREY, ORANGE, PURPLE, RED
 
 
 def wmma_tile(_: Layouts) -> Drawing:

@@ -1,0 +1,1 @@
+"""Makes `docs.tools` importable, even where another package called `docs` is installed."""

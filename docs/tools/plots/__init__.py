@@ -1,0 +1,1 @@
+"""Plots of the results in bench/results. Only draw.py needs matplotlib."""

@@ -1,0 +1,1 @@
+"""Markdown tables of the results in bench/results."""

@@ -1,0 +1,92 @@
+"""The Markdown tables that any chapter can have, and the README's headline."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from bench.results import Card, Row
+from docs.tools.selection import (
+    FP8,
+    NORMS,
+    PRODUCTION,
+    chapter_rows,
+    fp8_groups,
+    ladder_rows,
+    llama_rows,
+    mean,
+    norm_suite,
+)
+from docs.tools.tables.markdown import (
+    gigabytes,
+    show_ratio,
+    show_shape,
+    show_speed,
+    table,
+)
+
+
+def gain(card: Card, row: Row) -> str:
+    """Over the chapter numbered just before, if that ran the same type and shape."""
+    for other in chapter_rows(card):
+        before = int(other.chapter[:2]) + 1 == int(row.chapter[:2])
+        if before and (other.dtype, other.shape) == (row.dtype, row.shape):
+            return show_ratio(other.time_us / row.time_us)
+    return ""
+
+
+def timings(card: Card, rows: Sequence[Row], with_chapter: bool = True) -> str:
+    with_pdl = any("pdl_us" in row.values for row in rows)
+    names = ["Chapter"] * with_chapter + ["Type", "Shape"]
+    header = [*names, "Time, µs", "Throughput", "vs baseline", "vs last chapter", "Spread"]
+    header += ["With `--pdl`, vs cuBLAS"] * with_pdl
+
+    def cells(row: Row) -> list[str]:
+        pdl = show_ratio(row.ratio(ours="pdl_us")) if "pdl_us" in row.values else ""
+        name = [f"`{row.chapter}`"] * with_chapter + [row.dtype, show_shape(row.shape)]
+        speed = [f"{row.time_us:,.1f}", show_speed(row), show_ratio(row.ratio()), gain(card, row)]
+        return [*name, *speed, f"{row.values['spread']:.1%}"] + [pdl] * with_pdl
+
+    return table(header, map(cells, rows), len(names))
+
+
+def headline(card: Card) -> str:
+    rows = [
+        [f"`{row.chapter}`", f"{row.dtype}, 4096³", show_speed(row), show_ratio(row.ratio())]
+        for row in ladder_rows(card)
+        if row.chapter != PRODUCTION
+    ]
+    if llama := [row for layer in llama_rows(card).values() for row in layer]:
+        job = f"fp16, {len(llama)} Llama-3.1-8B shapes (geometric mean)"
+        rows.append([f"`{PRODUCTION}`", job, "", show_ratio(mean(llama, Row.ratio))])
+    if deepseek := fp8_groups(card).get((FP8, "e4m3fn", "deepseek")):
+        job = f"FP8 with block scales, {len(deepseek)} DeepSeek-R1 shapes (geometric mean)"
+        rows.append([f"`{FP8}`", job, "", show_ratio(mean(deepseek, Row.ratio))])
+    if norms := norm_suite(card, NORMS[1]):
+        job = f"bf16 add and RMSNorm, {len(norms)} shapes (geometric mean)"
+        ratio = f"{show_ratio(mean(norms, Row.ratio))} a plain add"
+        rows.append([f"`{NORMS[1]}`", job, f"up to {gigabytes(norms[-1])}", ratio])
+    return f"On an {card.name}:\n\n" + table(["Chapter", "Job", "Throughput", "vs cuBLAS"], rows, 2)
+
+
+def study(rows: Sequence[Row]) -> str:
+    findings = [finding for row in rows for finding in row.values.get("study", [])]
+    return table(["Experiment", "Result"], ([what, f"{value:.3g}"] for what, value in findings))
+
+
+def ranking(rows: Sequence[Row]) -> str:
+    """Each candidate's TFLOP/s, with how many blocks it launches, at each shape."""
+    columns = [{name: (note, time) for name, note, time in row.values["variants"]} for row in rows]
+
+    def cell(row: Row, column: dict[str, tuple[str, float]], name: str) -> str:
+        if name not in column:
+            return ""
+        note, time = column[name]
+        text = f"{row.values['flops'] / time / 1e6:.1f}"
+        blocks, room = (int(word) for word in note.split() if word.isdigit())
+        return f"{f'**{text}**' if name == row.values['kernel'] else text} ({blocks / room:.2f})"
+
+    names = columns[-1] if columns else {}
+    return table(
+        ["Candidate", *(show_shape(row.shape) for row in rows)],
+        ([name, *(cell(*pair, name) for pair in zip(rows, columns))] for name in names),
+    )

@@ -1,0 +1,47 @@
+"""Regenerating pages and plots, checking links, and cutting out listings."""
+
+import unittest
+
+from bench import record, results
+from bench.tests.scratch import SQUARE, InScratch, benchmark, output
+from docs.tools import links, listings, pages
+from docs.tools.plots import index
+
+
+class Pages(InScratch):
+    def test_pages_are_stale_until_regenerated_and_keep_their_prose(self):
+        readme = self.root / "README.md"
+        readme.write_text("before\n<!-- begin headline -->\nold\n<!-- end -->\n[x](gone.md)\n")
+        self.assertIn("README.md is stale", pages.check(self.root)[0])
+        pages.regenerate(self.root, plots=False)
+        self.assertRegex(readme.read_text(), r"(?s)^before\n.*Test Card.*2\.00×.*\[x\]")
+        self.assertNotIn("old", readme.read_text())
+        self.assertIn("README.md links to gone.md, which does not exist", pages.check(self.root))
+        self.assertEqual(pages.stale_pages(self.root), {})
+
+    def test_a_plot_is_stale_when_its_figures_change_and_only_then(self):
+        for path, which in pages.stale_plots(self.root).items():
+            results.write_atomically(path, "<svg/>" + index.stamp(*which))
+        self.assertNotIn(".svg is stale", " ".join(pages.check(self.root)))
+        record.merge(output(benchmark("02_b/fp32/8x8x8", 1)), self.root)
+        self.assertNotIn("ladder.svg is stale", " ".join(pages.check(self.root)))
+        record.merge(output(benchmark(f"02_b/{SQUARE}", 51)), self.root)
+        self.assertIn("ladder.svg is stale", " ".join(pages.check(self.root)))
+
+    def test_a_link_to_a_heading_must_find_it(self):
+        page = self.root / "README.md"
+        page.write_text("# A `b`, c?\n[x](#a-b-c) [y](README.md#d)\n```\n# d\n[z](gone)\n```\n")
+        self.assertEqual(links.broken_links(page), ["README.md#d"])
+
+
+class Parsing(unittest.TestCase):
+    def test_a_listing_is_the_definition_with_its_comment(self):
+        wanted = "/// Calls go().\ntemplate <int n>\nvoid go(int a) {\n  if (a) {  // }\n  }\n}"
+        source = f"int x = go(1);\n\n{wanted}\n\nvoid other() {{}}\n"
+        self.assertEqual(listings.extract(source, "go"), wanted)
+        with self.assertRaisesRegex(results.BenchError, "no definition of gone"):
+            listings.extract(source, "gone")
+
+    def test_a_python_listing_has_its_decorators(self):
+        source = "x = 1\nclass A:\n    @wrap\n    def go(self):\n        pass\n"
+        self.assertEqual(listings.extract_python(source, "go"), "@wrap\ndef go(self):\n    pass")

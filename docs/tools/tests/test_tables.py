@@ -1,0 +1,41 @@
+"""The tables that are made from results and counters."""
+
+from bench import record, results
+from bench.results import Card
+from bench.tests.scratch import InScratch, benchmark, output
+from docs.tools import selection
+from docs.tools.tables import counters, production, timings
+
+
+class Tables(InScratch):
+    def test_a_row_has_time_throughput_ratio_gain_and_spread(self):
+        card = results.load(self.file)
+        self.assertEqual(
+            timings.timings(card, card.rows()).splitlines()[2:],
+            [
+                "| `01_a` | fp32 | 4096×4096×4096 | 400.0 | 2.5 TFLOP/s | 0.25× |  | 1.0% |",
+                "| `02_b` | fp32 | 4096×4096×4096 | 50.0 | 20.0 TFLOP/s | 2.00× | 8.00× | 1.0% |",
+            ],
+        )
+
+    def test_production_has_geometric_means_and_names_the_worst_shape(self):
+        more = {"best_baseline_us": 50, "pdl_us": 25, "read_us": 20, "host_us": 3, "flops": 1}
+        rows = [
+            benchmark(f"{selection.PRODUCTION}/fp16/{m}x6144x4096", time_us, **more)
+            for m, time_us in ((1, 25), (2, 100))
+        ]
+        record.merge(output(*rows), self.root)
+        self.assertIn(
+            "| Llama `qkv` | 2 | 2.000× | 1.000× | 4.000× | 5.000× | 1.000× at 2×6144×4096 |",
+            production.summary(results.load(self.file)),
+        )
+
+    def test_a_table_names_the_main_stall_and_leaves_a_missing_counter_empty(self):
+        card = Card("Test", counters={"18_x --fast": {"barrier": 3, "wait": 1}, "18_x": {}})
+        self.assertEqual(
+            counters.side_by_side(card, ["18", "18-fast", "stall"]).splitlines()[::2],
+            [
+                "| Nsight Compute | Chapter 18 | Chapter 18 --fast |",
+                "| Warps wait most for |  | a barrier (75%) |",
+            ],
+        )
