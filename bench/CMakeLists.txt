@@ -1,8 +1,8 @@
-# Runs at every build, and touches the header only when the commit has changed.
+# Runs at every build, and touches its two files only when the commit has changed.
 add_custom_target(ladder_commit
   COMMAND "${CMAKE_COMMAND}" "-DSOURCE=${PROJECT_SOURCE_DIR}"
-          "-DHEADER=${CMAKE_CURRENT_BINARY_DIR}/commit.hpp" -P "${PROJECT_SOURCE_DIR}/cmake/Commit.cmake"
-  BYPRODUCTS commit.hpp VERBATIM)
+          "-DFOLDER=${CMAKE_CURRENT_BINARY_DIR}" -P "${PROJECT_SOURCE_DIR}/cmake/Commit.cmake"
+  BYPRODUCTS commit.hpp commit.txt VERBATIM)
 
 get_property(registrations GLOBAL PROPERTY ladder_registrations)
 add_executable(bench main.cpp benchmarks.cpp)

@@ -4,18 +4,35 @@ from __future__ import annotations
 
 import csv
 import json
-import re
 import subprocess
 import sys
 import tempfile
-from importlib.util import find_spec
 from pathlib import Path
 
 from bench import results
 from bench.results import ROOT, BenchError, Record
-from docs.tools import pages
-from docs.tools.tables.counters import STALLS
 
+# Every chapter is profiled without flags. These are profiled again in each of the given modes.
+EXTRA_MODES = {"18_fp8_layouts": ["fast"], "21_norm_to_fp8": ["quantize"]}
+# Nsight Compute's stall reasons, each with what the stalled warps are waiting for.
+STALLS = {
+    "long_scoreboard": "global memory",
+    "short_scoreboard": "shared memory",
+    "barrier": "a barrier",
+    "mio_throttle": "shared memory's queue",
+    "lg_throttle": "L1's queue",
+    "math_pipe_throttle": "a busy arithmetic unit",
+    "gmma": "wgmma",
+    "wait": "the last instruction",
+    "not_selected": "their turn",
+    "dispatch_stall": "dispatch",
+    "no_instruction": "instructions",
+    "branch_resolving": "a branch",
+    "membar": "a fence",
+    "sleeping": "a wake-up",
+    "drain": "their last stores",
+    "imc_miss": "constants",
+}
 PEAK = "avg.pct_of_peak_sustained_elapsed"
 METRICS = {
     "time_ns": "gpu__time_duration.sum",
@@ -86,16 +103,14 @@ def profile(program: str, flags: list[str]) -> Record | None:
 
 
 def modes(chapter: str, root: Path = ROOT) -> list[str]:
-    """The plain mode, and each that a lesson quotes, as in `counters 18 18-fast`."""
+    """The modes to profile a chapter in. The empty one is the chapter without flags."""
     if not any((root / "chapters" / chapter).glob("*.cu")):
         return []  # It has no kernel of its own.
-    text = "".join(lesson.read_text(encoding="utf-8") for lesson in pages.lessons(root))
-    quoted = " ".join(re.findall(r"<!-- begin counters(.*?)-->", text))
-    return ["", *sorted(set(re.findall(rf" {chapter[:2]}-(\S+)", quoted)))]
+    return ["", *EXTRA_MODES.get(chapter, [])]
 
 
 def main(programs: list[str]) -> int:
-    """One chapter's failure loses no other's counters."""
+    """Profiles each program, and saves its counters at once so that a later failure keeps them."""
     statuses = set()
     for program, mode in ((path, mode) for path in programs for mode in modes(Path(path).name)):
         flags = [f"--{mode}"] if mode else []
@@ -112,8 +127,6 @@ def main(programs: list[str]) -> int:
             with results.updating(found["device"]) as card:
                 run = {"shape": found["shape"], "kernel": found["kernel"]}
                 card.counters[name] = {**run, **found["counters"]}
-    if 0 in statuses:
-        pages.regenerate(plots=find_spec("matplotlib") is not None)
     return max(statuses, default=UNSUPPORTED)
 
 

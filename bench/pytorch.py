@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 import subprocess
 import sys
 from datetime import date
@@ -18,10 +17,9 @@ KEYS = ("kernel", "time_us", "baseline_us", "spread", "error", "baseline_error",
 
 
 def commit_of(program: Path) -> str:
-    """The commit that the build was made at, from the header that the benchmark includes."""
-    header = program.resolve().parents[1] / "bench" / "commit.hpp"
-    found = re.search(r'"(.+)"', header.read_text(encoding="utf-8")) if header.exists() else None
-    return found[1] if found else "unknown"
+    """The commit that the program was built at, which cmake/Commit.cmake writes into the build."""
+    path = program.resolve().parents[1] / "bench" / "commit.txt"
+    return path.read_text(encoding="utf-8").strip() if path.exists() else "unknown"
 
 
 def merge(line: str, commit: str, root: Path) -> bool:
@@ -52,7 +50,7 @@ def run(program: Path, root: Path = results.ROOT) -> int:
                 break
     except KeyboardInterrupt:
         status = INTERRUPTED
-    return conclude(count, "of chapter 22's results", status, root)
+    return conclude(count, "of chapter 22's results", status)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Runs the benchmark, adds what it finished to the card's file, and regenerates the pages."""
+"""Runs the benchmark, and adds the results that it finished to the card's file."""
 
 from __future__ import annotations
 
@@ -12,7 +12,6 @@ from typing import Any
 
 from bench import results
 from bench.results import BenchError, Record
-from docs.tools import pages
 
 CONTEXT = ("driver", "cuda", "cublas", "commit")
 COUNTERS = ("baseline_us", "spread", "error", "flops", "bytes")
@@ -91,11 +90,10 @@ def merge(text: str, root: Path = results.ROOT) -> int:
     return len(good)
 
 
-def conclude(count: int, what: str, status: int, root: Path) -> int:
-    """Brings the pages up to date with `count` new records, and returns the exit status."""
+def conclude(count: int, what: str, status: int) -> int:
+    """Reports `count` new records, and returns the exit status: 1 if a signal ended the program."""
     if count > 0:
         print(f"Recorded {count} {what} in bench/results.", file=sys.stderr)
-        pages.regenerate(root)
     return status if status >= 0 else 1
 
 
@@ -111,7 +109,7 @@ def run(program: str, flags: list[str], root: Path = results.ROOT) -> int:
         except KeyboardInterrupt:
             status = INTERRUPTED
         count = merge(output.read_text(encoding="utf-8"), root)
-    return conclude(count, "results", status, root)
+    return conclude(count, "results", status)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
-# A script: writes the commit that SOURCE is at to HEADER. Changes to what is not compiled, such as
-# results and pages, do not make a build "modified".
+# A script: writes the commit that SOURCE is at into FOLDER, as commit.hpp for C++ and as commit.txt
+# for Python. Changes to what is not compiled, such as results and pages, do not make it "modified".
 
 cmake_minimum_required(VERSION 3.25)
 
@@ -18,5 +18,6 @@ else()
     string(APPEND commit "-modified")
   endif()
 endif()
-file(CONFIGURE OUTPUT "${HEADER}" CONTENT
+file(CONFIGURE OUTPUT "${FOLDER}/commit.hpp" CONTENT
      "#pragma once\nconstexpr const char* ladder_commit = \"@commit@\";\n" @ONLY)
+file(CONFIGURE OUTPUT "${FOLDER}/commit.txt" CONTENT "@commit@\n" @ONLY)

@@ -21,6 +21,13 @@ def output(*benchmarks, date="2026-01-01T00:00:00"):
     return json.dumps({"context": {**CONTEXT, "date": date}, "benchmarks": benchmarks}, indent=2)
 
 
+def layer(tokens, **more):
+    """A line of chapter 22's output."""
+    run = {"device": "Test Card", "passed": True, "dtype": "bf16", "versions": "PyTorch 9"}
+    times = {"time_us": 100, "baseline_us": 150, "steps": [["linear layers", 120]]}
+    return json.dumps({**run, "shape": [tokens], **times, **more})
+
+
 class InScratch(unittest.TestCase):
     def setUp(self):
         scratch = tempfile.TemporaryDirectory()

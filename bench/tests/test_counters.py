@@ -1,8 +1,6 @@
 """Reading Nsight Compute's report."""
 
-import tempfile
 import unittest
-from pathlib import Path
 
 from bench import counters
 
@@ -26,11 +24,7 @@ class Counters(unittest.TestCase):
         self.assertEqual(total.pop("launches"), [first, second])
         self.assertEqual(total, {"time_ns": 4, "dram_bytes": 15, "dram": 50, "registers": 32})
 
-    def test_the_modes_that_lessons_quote_are_profiled_if_the_chapter_has_a_kernel(self):
-        with tempfile.TemporaryDirectory() as scratch:
-            folder = Path(scratch, "chapters", "18_x")
-            folder.mkdir(parents=True)
-            (folder / "README.md").write_text("<!-- begin counters 17-a 18 18-fast dram -->")
-            self.assertEqual(counters.modes("18_x", Path(scratch)), [])
-            (folder / "kernel.cu").touch()
-            self.assertEqual(counters.modes("18_x", Path(scratch)), ["", "fast"])
+    def test_a_chapter_is_profiled_in_its_extra_modes_unless_it_has_no_kernel(self):
+        self.assertEqual(counters.modes("01_naive"), [""])
+        self.assertEqual(counters.modes("18_fp8_layouts"), ["", "fast"])
+        self.assertEqual(counters.modes("22_pytorch"), [])

@@ -37,7 +37,7 @@ class Recording(InScratch):
             Path(command[-1].partition("=")[2]).write_text(text[: text.rindex("]")])
             raise KeyboardInterrupt
 
-        with mock.patch("subprocess.call", interrupted), mock.patch("docs.tools.pages.regenerate"):
+        with mock.patch("subprocess.call", interrupted):
             self.assertEqual(record.run("bench", [], self.root), 130)
         self.assertEqual(self.times(), [300, 50])
 

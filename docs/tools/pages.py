@@ -16,9 +16,7 @@ from bench.results import ROOT, BenchError, Card, load_all, write_atomically
 from docs.tools import links, listings, performance
 from docs.tools.plots import index
 from docs.tools.tables import counters, fp8, norms, production, pytorch, timings
-from docs.tools.tables.markdown import (
-    table,
-)
+from docs.tools.tables.markdown import table
 
 BLOCK = re.compile(r"(<!-- begin ([^\n]+?) -->\n).*?(<!-- end -->)", re.DOTALL)
 
@@ -27,14 +25,23 @@ def lessons(root: Path) -> list[Path]:
     return sorted(root.glob("chapters/*/README.md"))
 
 
+def gpu_needed(chapter: Path) -> str:
+    """The GPU that the chapter's CMake call names in its NEEDS argument."""
+    code = re.sub("#.*", "", (chapter / "CMakeLists.txt").read_text(encoding="utf-8"))
+    needs = re.search(r"\bNEEDS\s+(\d+a?)\b", code)
+    if not needs:
+        return ""
+    return "Hopper" if needs[1] == "90a" else f"sm_{needs[1]}"
+
+
 def chapter_index(root: Path) -> str:
     rows = []
     for lesson in lessons(root):
         folder = lesson.parent
         title = lesson.read_text(encoding="utf-8").partition("\n")[0].partition(": ")[2]
-        needs = re.search(r"NEEDS (\d+)", (folder / "CMakeLists.txt").read_text(encoding="utf-8"))
-        gpu = f"sm_{needs[1]}".replace("sm_90", "Hopper") if needs else ""
-        rows.append([f"[`{folder.name}`](chapters/{folder.name}/README.md)", title, gpu])
+        rows.append(
+            [f"[`{folder.name}`](chapters/{folder.name}/README.md)", title, gpu_needed(folder)]
+        )
     return table(["Chapter", "The idea", "Needs"], rows, 3)
 
 

@@ -6,11 +6,7 @@ from bench.results import Card
 from docs.tools import selection
 from docs.tools.plots.index import plot
 from docs.tools.tables import counters, fp8, norms, production, pytorch, timings
-from docs.tools.tables.markdown import (
-    show_shape,
-    show_speed,
-    table,
-)
+from docs.tools.tables.markdown import show_shape, show_speed, table
 
 INTRODUCTION = """\
 # Performance

@@ -15,10 +15,7 @@ from bench.results import Card, Row
 from docs.tools import selection
 from docs.tools.plots.index import Series, stamp
 from docs.tools.plots.index import series as series_of
-from docs.tools.tables.markdown import (
-    show_ratio,
-    show_shape,
-)
+from docs.tools.tables.markdown import show_ratio, show_shape
 from docs.tools.theme import FONT, GREY, INK, MUTED, PAPER, RULE, STRONG, themed
 
 OURS, SECOND, THIRD, FOURTH, _ = STRONG

@@ -5,30 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 
+from bench.counters import STALLS
 from bench.results import Card, Record
-from docs.tools.tables.markdown import (
-    table,
-)
+from docs.tools.tables.markdown import table
 
-# Nsight Compute's reasons for a warp not to issue, and what each means that it waits for.
-STALLS = {
-    "long_scoreboard": "global memory",
-    "short_scoreboard": "shared memory",
-    "barrier": "a barrier",
-    "mio_throttle": "shared memory's queue",
-    "lg_throttle": "L1's queue",
-    "math_pipe_throttle": "a busy arithmetic unit",
-    "gmma": "wgmma",
-    "wait": "the last instruction",
-    "not_selected": "their turn",
-    "dispatch_stall": "dispatch",
-    "no_instruction": "instructions",
-    "branch_resolving": "a branch",
-    "membar": "a fence",
-    "sleeping": "a wake-up",
-    "drain": "their last stores",
-    "imc_miss": "constants",
-}
 OVERVIEW = ("sectors", "load_conflicts", "occupancy", "tensor", "dram", "stall")
 
 

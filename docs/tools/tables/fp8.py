@@ -3,14 +3,8 @@
 from __future__ import annotations
 
 from bench.results import Card, Row
-from docs.tools.selection import (
-    fp8_groups,
-    mean,
-)
-from docs.tools.tables.markdown import (
-    show_shape,
-    table,
-)
+from docs.tools.selection import fp8_groups, mean
+from docs.tools.tables.markdown import show_shape, table
 
 
 def summary(card: Card, chapter: str | None = None) -> str:

@@ -3,18 +3,8 @@
 from __future__ import annotations
 
 from bench.results import Card, Row
-from docs.tools.selection import (
-    CHAIN,
-    NORMS,
-    mean,
-    norm_suite,
-)
-from docs.tools.tables.markdown import (
-    gigabytes,
-    show_ratio,
-    show_shape,
-    table,
-)
+from docs.tools.selection import CHAIN, NORMS, mean, norm_suite
+from docs.tools.tables.markdown import gigabytes, show_ratio, show_shape, table
 
 FEW_ROWS = 170
 

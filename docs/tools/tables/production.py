@@ -6,18 +6,8 @@ from collections.abc import Sequence
 from statistics import median
 
 from bench.results import Card, Row
-from docs.tools.selection import (
-    floor_ratio,
-    llama_rows,
-    mean,
-    other_rows,
-    production_rows,
-)
-from docs.tools.tables.markdown import (
-    show_ratio,
-    show_shape,
-    table,
-)
+from docs.tools.selection import floor_ratio, llama_rows, mean, other_rows, production_rows
+from docs.tools.tables.markdown import show_ratio, show_shape, table
 
 
 def summary(card: Card) -> str:

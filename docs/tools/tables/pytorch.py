@@ -3,10 +3,7 @@
 from __future__ import annotations
 
 from bench.results import Card, Record
-from docs.tools.tables.markdown import (
-    show_ratio,
-    table,
-)
+from docs.tools.tables.markdown import show_ratio, table
 
 
 def records(card: Card, kind: str) -> dict[str, Record]:

@@ -16,13 +16,7 @@ from docs.tools.selection import (
     mean,
     norm_suite,
 )
-from docs.tools.tables.markdown import (
-    gigabytes,
-    show_ratio,
-    show_shape,
-    show_speed,
-    table,
-)
+from docs.tools.tables.markdown import gigabytes, show_ratio, show_shape, show_speed, table
 
 
 def gain(card: Card, row: Row) -> str:

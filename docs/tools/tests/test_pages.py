@@ -33,6 +33,11 @@ class Pages(InScratch):
         page.write_text("# A `b`, c?\n[x](#a-b-c) [y](README.md#d)\n```\n# d\n[z](gone)\n```\n")
         self.assertEqual(links.broken_links(page), ["README.md#d"])
 
+    def test_a_chapters_gpu_comes_from_its_cmake_call_and_not_from_a_comment(self):
+        for needs, shown in (("90a", "Hopper"), ("90", "sm_90"), ("100a", "sm_100a")):
+            (self.root / "CMakeLists.txt").write_text(f"# NEEDS 75\nladder_chapter(NEEDS {needs})")
+            self.assertEqual(pages.gpu_needed(self.root), shown)
+
 
 class Parsing(unittest.TestCase):
     def test_a_listing_is_the_definition_with_its_comment(self):

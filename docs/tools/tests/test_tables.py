@@ -1,10 +1,11 @@
 """The tables that are made from results and counters."""
 
 from bench import record, results
+from bench.pytorch import merge as merge_pytorch
 from bench.results import Card
-from bench.tests.scratch import InScratch, benchmark, output
+from bench.tests.scratch import SQUARE, InScratch, benchmark, layer, output
 from docs.tools import selection
-from docs.tools.tables import counters, production, timings
+from docs.tools.tables import counters, production, pytorch, timings
 
 
 class Tables(InScratch):
@@ -39,3 +40,17 @@ class Tables(InScratch):
                 "| Warps wait most for |  | a barrier (75%) |",
             ],
         )
+
+    def test_the_pytorch_layer_has_a_row_for_each_count_of_tokens(self):
+        self.assertEqual(pytorch.sections(results.load(self.file)), [])
+        for tokens in (128, 16):
+            merge_pytorch(layer(tokens), "abc", self.root)
+        self.assertEqual(
+            pytorch.layer(results.load(self.file)).splitlines()[2:],
+            [f"| {tokens} | 150.0 | 100.0 | **1.50×** | 1.25× |" for tokens in (16, 128)],
+        )
+
+    def test_an_operator_stands_beside_its_chapter(self):
+        line = layer(1, benchmark=f"02_b/{SQUARE}", kernel="f", time_us=51, host_us=9)
+        merge_pytorch(line, "abc", self.root)
+        self.assertIn("| 51.0 | 50.0 | +2.0% | 9 |", pytorch.operators(results.load(self.file)))
