@@ -51,6 +51,7 @@ def to_record(benchmark: Record, run: str) -> Record:
         record[key] = rounded(benchmark[key])
 
     def listed(prefix: str) -> list[list[Any]]:
+        """The counters called PREFIX + `A|B`, each as [A, B, value]."""
         return [
             [*key.removeprefix(prefix).split("|"), rounded(value)]
             for key, value in benchmark.items()
@@ -63,6 +64,17 @@ def to_record(benchmark: Record, run: str) -> Record:
         record["study"] = [finding[1:] for finding in sorted(findings)]
     if stages := listed("stage:"):
         record["stages"] = dict(stages)
+    if operations := listed("operation:"):
+        record["operation"] = operations[0][0]
+        record["suites"] = sorted(name for name, _ in listed("suite:"))
+    if layers := listed("layer:"):
+        record["layer"] = layers[0][0]
+    if waves := {
+        name: [int(benchmark[f"{count}:{name}"]) for count in ("blocks", "resident_blocks")]
+        for name, *_ in record.get("variants", [])
+        if f"blocks:{name}" in benchmark
+    }:
+        record["waves"] = waves
     return record
 
 

@@ -12,6 +12,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from bench.migration import migrate
+
 ROOT = Path(__file__).resolve().parent.parent
 FORMAT = 1
 SECTIONS = ("runs", "results", "counters")
@@ -33,6 +35,16 @@ class Row:
     dtype: str
     shape: Shape
     values: Record
+
+    @property
+    def operation(self) -> str:
+        """The job's folder in common/jobs, such as gemm or norm."""
+        return str(self.values["operation"])
+
+    @property
+    def suites(self) -> list[str]:
+        """The job's suites that contain this shape."""
+        return list(self.values["suites"])
 
     @property
     def time_us(self) -> float:
@@ -90,7 +102,9 @@ def load(path: Path) -> Card:
         for section in OPTIONAL_SECTIONS:
             setattr(card, section, dict(document.get(section, {})))
         for row in card.rows():
-            row.ratio()
+            row.ratio()  # Raises if the record has no usable times.
+        for name, record in card.results.items():
+            migrate(name, record)
     except (ValueError, KeyError, TypeError, ZeroDivisionError) as error:
         raise BenchError(f"{path} is damaged ({error!r}); restore it or move it away") from error
     return card

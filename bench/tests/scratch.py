@@ -8,11 +8,13 @@ from pathlib import Path
 from bench import record, results
 
 CONTEXT = {"card": "Test Card", "driver": "1", "cuda": "2", "cublas": "3", "commit": "abc"}
+RELEASED = results.ROOT / "library" / "tests" / "released" / "results.json"
 SQUARE = "fp32/4096x4096x4096"
 
 
-def benchmark(name, time_us, **more):
+def benchmark(name, time_us, operation="gemm", **more):
     values = {"baseline_us": 100, "spread": 0.01, "error": 0, "flops": 1e9, "bytes": 1e6, **more}
+    values[f"operation:{operation}"] = 1
     full = f"{name}/iterations:1/manual_time"
     return {"name": full, "run_type": "iteration", "label": "k", "real_time": time_us, **values}
 

@@ -23,6 +23,16 @@ class Recording(InScratch):
         self.assertEqual({figures["run"], figures["host_run"]}, set(card.runs))
         self.assertEqual(len(card.runs), 2)
 
+    def test_a_record_carries_its_operation_suites_layer_and_waves(self):
+        counters = {"suite:mine": 1, "suite:llama": 1, "layer:o": 1, "variant:b|": 2}
+        counters |= {"variant:a|any note": 3, "blocks:a": 1234567.0, "resident_blocks:a": 132.0}
+        record.merge(output(benchmark("03_c/fp16/1x2x3", 2, **counters)), self.root)
+        (row,) = results.load(self.file).rows("03_c")
+        self.assertEqual((row.operation, row.suites), ("gemm", ["llama", "mine"]))
+        self.assertEqual(row.values["layer"], "o")
+        self.assertEqual(row.values["variants"], [["b", "", 2], ["a", "any note", 3]])
+        self.assertEqual(row.values["waves"], {"a": [1234567, 132]})
+
     def test_output_cut_anywhere_loses_nothing(self):
         text = output(benchmark(f"01_a/{SQUARE}", 300), benchmark(f"02_b/{SQUARE}", 30))
         seen = set()

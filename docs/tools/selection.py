@@ -12,14 +12,8 @@ PRODUCTION = "15_production_shapes"
 FP8 = "17_fp8_wgmma"
 CHAIN = "21_norm_to_fp8"
 NORMS = ("19_rmsnorm", "20_fused_rmsnorm", CHAIN)
-NORM_ROWS = (1, 7, 15, 16, 34, 63, 64, 79, 170, 8804, 10827, 11832, 14418, 14509)
 LADDER_SHAPE = (4096, 4096, 4096)
-LLAMA_LAYERS = {
-    "down": (4096, 14336),
-    "qkv": (6144, 4096),
-    "o": (4096, 4096),
-    "gate_up": (28672, 4096),
-}
+LAYER_ORDER = ("down", "qkv", "o", "gate_up")  # Only for display; any other layer comes last.
 
 
 def chapter_rows(card: Card) -> list[Row]:
@@ -30,47 +24,41 @@ def ladder_rows(card: Card) -> list[Row]:
     return [r for r in chapter_rows(card) if r.shape == LADDER_SHAPE and r.dtype != "bf16"]
 
 
-def production_rows(card: Card) -> list[Row]:
-    """Chapter 15's shapes, less the squares, which are on the ladder."""
-    return [r for r in card.rows(PRODUCTION) if r.dtype == "fp16" and len(set(r.shape)) > 1]
+def production_rows(card: Card, suites: Iterable[str] = ("llama", "other-models")) -> list[Row]:
+    """Chapter 15's fp16 results in any of these suites."""
+    return [r for r in card.rows(PRODUCTION) if r.dtype == "fp16" and set(r.suites) & set(suites)]
 
 
 def llama_rows(card: Card) -> dict[str, list[Row]]:
-    layers = {
-        name: [row for row in production_rows(card) if row.shape[1:] == sizes]
-        for name, sizes in LLAMA_LAYERS.items()
-    }
+    """Chapter 15's results in the `llama` suite, by layer."""
+    layers: dict[str, list[Row]] = {name: [] for name in LAYER_ORDER}
+    for row in production_rows(card, ["llama"]):
+        layers.setdefault(row.values["layer"], []).append(row)
     return {name: rows for name, rows in layers.items() if rows}
 
 
 def other_rows(card: Card) -> list[Row]:
-    return [row for row in production_rows(card) if row.shape[1:] not in LLAMA_LAYERS.values()]
+    return production_rows(card, ["other-models"])
 
 
 def fp8_rows(card: Card) -> list[Row]:
     """The FP8 products and quantisers. Chapter 21's chain is shown with the norms."""
-    return [row for row in card.rows() if row.dtype.startswith("e4m3") and row.chapter != CHAIN]
+    return [row for row in card.rows() if row.operation in ("fp8", "quantize")]
 
 
 def fp8_groups(card: Card) -> dict[tuple[str, str, str], list[Row]]:
-    """The FP8 products that were timed on a whole suite, by chapter, form and suite."""
+    """The FP8 products by chapter, form and suite, where more than one shape was timed."""
     groups: dict[tuple[str, str, str], list[Row]] = {}
-    for row in fp8_rows(card):
-        if len(row.shape) == 3:
-            suite = "deepseek" if row.shape[0] >= 1024 else "decode"
+    for row in card.rows():
+        for suite in row.suites if row.operation == "fp8" else ():
             groups.setdefault((row.chapter, row.dtype, suite), []).append(row)
     return {key: rows for key, rows in groups.items() if len(rows) > 1}
 
 
 def norm_suite(card: Card, chapter: str) -> list[Row]:
-    """The `norm` suite in the chapter's first form of that job."""
-    return [
-        row
-        for row in card.rows(chapter)
-        if row.dtype in ("bf16", "bf16-quantize")
-        and row.shape[0] in NORM_ROWS
-        and row.shape[1:] == (4096,)
-    ]
+    """The chapter's results in the `norm` suite: in bf16, or quantised from it in chapter 21."""
+    forms = ("bf16", "bf16-quantize")
+    return [row for row in card.rows(chapter) if "norm" in row.suites and row.dtype in forms]
 
 
 def mean(rows: Iterable[Row], of: Callable[[Row], float]) -> float:
@@ -85,7 +73,7 @@ def floor_ratio(card: Card) -> Callable[[Row], float]:
         (
             r.values["flops"] / r.values[key]
             for r in card.rows()
-            if "e4m3" not in r.dtype
+            if r.operation == "gemm"
             for key in times
             if key in r.values
         ),

@@ -65,9 +65,10 @@ def ladder(card: Card, series: Series) -> Figure:
 
 
 def roof_of(row: Row) -> str:
-    if len(row.shape) == 2 or row.dtype == "fp32":  # A norm's arithmetic is in fp32.
-        return "fp32"
-    return "FP8" if row.dtype.startswith("e4m3") or "fp8" in row.chapter else "fp16"
+    """The type whose peak rate limits this result. Norms and quantisers compute in fp32."""
+    if row.operation in ("fp8", "norm_gemm"):
+        return "FP8"
+    return "fp16" if row.operation == "gemm" and row.dtype != "fp32" else "fp32"
 
 
 def label_points(axes: Axes, points: list[tuple[str, float, float]]) -> None:

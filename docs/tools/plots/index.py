@@ -34,7 +34,7 @@ def roofline(card: Card) -> Series:
             continue
         # The default form: no mode, and bf16 only for a norm.
         plain = [
-            r for r in rows if "-" not in r.dtype and (r.dtype == "bf16") == (len(r.shape) < 3)
+            r for r in rows if "-" not in r.dtype and (r.dtype == "bf16") == (r.operation == "norm")
         ] or rows
         row = max(plain, key=lambda row: (row.shape == shape, row.values["flops"]))
         moved = counters.get("dram_bytes", 0) + counters.get("dram_written", 0)

@@ -11,7 +11,7 @@ FEW_ROWS = 170
 
 def rows(card: Card) -> list[Row]:
     """Every result whose baseline is the elementwise add."""
-    return [row for row in card.rows() if row.chapter in NORMS and len(row.shape) == 2]
+    return [row for row in card.rows() if row.chapter in NORMS and row.operation == "norm"]
 
 
 def summary(card: Card, chapters: tuple[str, ...] = NORMS) -> str:

@@ -68,16 +68,17 @@ def study(rows: Sequence[Row]) -> str:
 
 
 def ranking(rows: Sequence[Row]) -> str:
-    """Each candidate's TFLOP/s, with how many blocks it launches, at each shape."""
-    columns = [{name: (note, time) for name, note, time in row.values["variants"]} for row in rows]
+    """Each candidate's TFLOP/s at each shape, with its waves of blocks. The winner is in bold."""
+    columns = [{name: time for name, _, time in row.values["variants"]} for row in rows]
 
-    def cell(row: Row, column: dict[str, tuple[str, float]], name: str) -> str:
-        if name not in column:
+    def cell(row: Row, times: dict[str, float], name: str) -> str:
+        if name not in times:
             return ""
-        note, time = column[name]
-        text = f"{row.values['flops'] / time / 1e6:.1f}"
-        blocks, room = (int(word) for word in note.split() if word.isdigit())
-        return f"{f'**{text}**' if name == row.values['kernel'] else text} ({blocks / room:.2f})"
+        speed = f"{row.values['flops'] / times[name] / 1e6:.1f}"
+        if name == row.values["kernel"]:
+            speed = f"**{speed}**"
+        blocks, resident_blocks = row.values["waves"][name]
+        return f"{speed} ({blocks / resident_blocks:.2f})"
 
     names = columns[-1] if columns else {}
     return table(

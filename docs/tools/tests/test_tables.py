@@ -3,8 +3,8 @@
 from bench import record, results
 from bench.pytorch import merge as merge_pytorch
 from bench.results import Card
-from bench.tests.scratch import SQUARE, InScratch, benchmark, layer, output
-from docs.tools import selection
+from bench.tests.scratch import RELEASED, SQUARE, InScratch, benchmark, layer, output
+from docs.tools import performance, selection
 from docs.tools.tables import counters, production, pytorch, timings
 
 
@@ -21,6 +21,7 @@ class Tables(InScratch):
 
     def test_production_has_geometric_means_and_names_the_worst_shape(self):
         more = {"best_baseline_us": 50, "pdl_us": 25, "read_us": 20, "host_us": 3, "flops": 1}
+        more |= {"suite:llama": 1, "layer:qkv": 1}
         rows = [
             benchmark(f"{selection.PRODUCTION}/fp16/{m}x6144x4096", time_us, **more)
             for m, time_us in ((1, 25), (2, 100))
@@ -54,3 +55,16 @@ class Tables(InScratch):
         line = layer(1, benchmark=f"02_b/{SQUARE}", kernel="f", time_us=51, host_us=9)
         merge_pytorch(line, "abc", self.root)
         self.assertIn("| 51.0 | 50.0 | +2.0% | 9 |", pytorch.operators(results.load(self.file)))
+
+    def test_a_file_of_release_0_1_0_gives_the_rows_that_it_gave_then(self):
+        card = results.load(RELEASED)
+        text = performance.page([card]) + timings.ranking(card.rows("07_autotuning"))
+        for row in (
+            "| Llama `down` | 1 | 1.118× | 1.118× | 1.144× | 1.175× | 1.118× at 16×4096×14336 |",
+            "| Other models | 1 | 1.128× | 1.099× | 1.146× | 1.223× | 1.128× at 3×3584×18944 |",
+            "| `20_fused_rmsnorm` | 1 | 0.858× | 0.858× |  |  | 1.008× |",
+            "| `16_fp8_block_scaling` | e4m3fn-quantize | 16384×7168 | 119.1 | 2,989 GB/s |",
+            "| 8192×6144×4096 | 91.0 | 36.2 | 127.5 | 81.7 | 1.56× | 308.3 | 378.5 | 1.18× |",
+            "| block=128x64x16 warp=32x64 thread=8x8 stages=2 | **37.7** (0.48) |",
+        ):
+            self.assertIn(row, text)
