@@ -69,7 +69,7 @@ def parse_report(text: str) -> list[dict[str, float]]:
 
 
 def combine(launches: list[dict[str, float]]) -> Record:
-    """One call's counters. Over its kernels, counts add up and rates are weighted by time."""
+    """The counters of one call's kernels together: counts add up, and time weights the rates."""
     if len(launches) == 1:
         return dict(launches[0])
     total: Record = {"launches": launches}

@@ -83,7 +83,7 @@ class Card:
 
 
 def write_atomically(path: Path, text: str) -> None:
-    """Leaves the old contents or the new, never a part."""
+    """Writes a file so that a crash leaves its old contents or the new, never a part."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
@@ -128,7 +128,7 @@ def load_all(root: Path = ROOT) -> list[Card]:
 
 @contextmanager
 def updating(name: str, root: Path = ROOT) -> Iterator[Card]:
-    """Lends out a card's records under a lock, and saves them afterwards."""
+    """Loads a card's records under a lock for the caller to change, and then saves them."""
     directory = root / "bench" / "results"
     directory.mkdir(parents=True, exist_ok=True)
     lock = os.open(directory, os.O_RDONLY)

@@ -24,7 +24,7 @@ def first_cells(result: Record) -> list[str]:
 
 
 class TimedTable:
-    """What this machine's GPU did."""
+    """The table of times measured on this machine's GPU."""
 
     def __init__(self, first: Record) -> None:
         self.previous: Record | None = None
@@ -91,7 +91,7 @@ def main(arguments: list[str]) -> int:
             process = run(program, "--cpu")
         statuses.append(process.returncode)
         reason = process.stderr.strip().removeprefix(f"{name}: ")
-        if statuses == [UNSUPPORTED]:  # The first chapter runs on any GPU that can run one.
+        if statuses == [UNSUPPORTED]:  # If the first chapter cannot run here, none can.
             print(f"The chapters are built, but cannot run here: {reason}.", file=sys.stderr)
             return UNSUPPORTED
         if process.returncode == UNSUPPORTED:
@@ -102,7 +102,7 @@ def main(arguments: list[str]) -> int:
             for result in map(json.loads, process.stdout.splitlines()):
                 if table is None:
                     on_cpu = result.get("emulated", False)
-                    if on_cpu and reason:  # Why the chapter chose the emulator.
+                    if on_cpu and reason:  # The chapter has said why it chose the emulator.
                         print(f"{reason[0].upper()}{reason[1:]}", file=sys.stderr)
                     table = EmulatedTable(recorded_card()) if on_cpu else TimedTable(result)
                 print(table.row(result).rstrip(), flush=True)

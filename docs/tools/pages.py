@@ -96,7 +96,7 @@ def all_pages(root: Path) -> list[Path]:
 
 
 def stale_files(wanted: dict[Path, str]) -> dict[Path, str]:
-    """Those that are missing, or hold another text."""
+    """The wanted files that are missing, or whose text differs."""
     return {
         path: text
         for path, text in wanted.items()

@@ -63,8 +63,8 @@ def norm_sections(card: Card) -> list[str]:
         norms.summary(card),
         plot(card, "norm"),
         norms.shapes(norms.rows(card)),
-        "Chapter 21's chain, and each of its stages alone:",
-        norms.stages(card),
+        "Chapter 21's chain, and each of its parts alone:",
+        norms.chain(card),
     ]
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 
 PAPER, INK, MUTED, RULE, GREY = "#fdfdfe", "#1f2328", "#59636e", "#aab2bc", "#eceff3"
-# Fills, on which INK can be read.
+# These fills are light enough for text in INK.
 BLUE, ORANGE, GREEN, PURPLE, RED = "#bcdcfa", "#fbd5a5", "#bfe8c3", "#dfccf7", "#fbbdbd"
-# Lines and marks, on PAPER.
+# These colours are for lines and marks on PAPER.
 STRONG = ("#1769c4", "#c4610a", "#1f8442", "#8a4fd3", "#c9303c")
 FONT = "'Helvetica Neue', Helvetica, Arial, 'Liberation Sans', sans-serif"
 

@@ -34,7 +34,7 @@ class Drawing:
     def text(
         self, x: float, y: float, words: str, anchor: str = "middle", ink: str = INK, size: int = 15
     ) -> None:
-        """Centred on `y`, even when it has several lines."""
+        """Writes `words` centred on `y`, even when they take several lines."""
         lines = words.splitlines()
         for number, line in enumerate(lines):
             baseline = y + size * (0.35 + 1.25 * (number - (len(lines) - 1) / 2))
@@ -72,7 +72,7 @@ class Drawing:
     def grid(
         self, corner: Point, cells: tuple[int, int], size: Point, cell: Callable[[int, int], Cell]
     ) -> Box:
-        """`cells` is the rows and columns, and `size` is a cell's width and height."""
+        """Draws a grid: `cells` is its rows and columns, and `size` a cell's width and height."""
         (x, y), (rows, cols), (width, height) = corner, cells, size
         for row in range(rows):
             for col in range(cols):
@@ -94,7 +94,7 @@ class Drawing:
         self.line(left, (x, y), right, ink=ink)
 
     def track(self, y: float, name: str, unit: float, spans: Sequence[Span]) -> None:
-        """One row of a timeline."""
+        """Draws one row of a timeline."""
         self.note(104, y + 15, name, "end")
         for start, length, fill, label in spans:
             self.box(112 + start * unit, y, length * unit, 30, fill, label)

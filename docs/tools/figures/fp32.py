@@ -80,7 +80,7 @@ def tiles_along_k(_: Layouts) -> Drawing:
     d.arrow((112, 218), (112, 112), (162, 112))
     d.arrow((426, 112), (278, 112))
     d.arrow(stage.at(0.7, 1), (248, 244), (426, 244))
-    d.note(256, 230, "sums += A2·B2", "start")
+    d.note(256, 230, "acc += A2·B2", "start")
     for x, y, name in ((40, 206, "A"), (380, 26, "B"), (380, 206, "C")):
         d.title(x, y, name)
     d.note(280, 334, "The block's tile of C is A1·B1 + A2·B2 + A3·B3.")
@@ -88,16 +88,16 @@ def tiles_along_k(_: Layouts) -> Drawing:
 
 
 def bank_row(d: Drawing, y: int, title: str, words: Sequence[int]) -> None:
-    """How many different words a warp's access wants from each bank."""
+    """Draws the 32 banks, each with how many different words a warp's access wants from it."""
     wanted = Counter(word % BANKS for word in set(words))
-    passes = max(wanted.values())
+    wavefronts = max(wanted.values())
 
     def cell(_: int, bank: int) -> Cell:
         count = wanted[bank]
         return (GREEN if count == 1 else RED, str(count)) if count else (GREY, "")
 
     d.text(24, y, title, "start")
-    d.title(536, y, "1 pass" if passes == 1 else f"{passes} passes", "end")
+    d.title(536, y, f"{wavefronts} wavefront{'s' * (wavefronts > 1)}", "end")
     d.grid((24, y + 14), (1, BANKS), (16, 26), cell)
     for bank in (0, 8, 16, 24, 31):
         d.note(32 + 16 * bank, y + 52, str(bank))
@@ -120,7 +120,7 @@ def outer_product(_: Layouts) -> Drawing:
     own = d.box(24 + 13 * 13, 74 + 6 * 13, 13, 13, GREEN)
     d.note(24, 60, "warp 0", "start")
     d.note(128, 310, "128×128 elements of C")
-    d.title(296, 24, "A thread: 8×8 sums")
+    d.title(296, 24, "A thread: an 8×8 accumulator")
     size = (26, 26)
     d.grid((328, 42), (1, 8), size, lambda _, c: (ORANGE, f"b{c}"))
     d.grid((296, 74), (8, 1), size, lambda r, _: (BLUE, f"a{r}"))
@@ -131,7 +131,7 @@ def outer_product(_: Layouts) -> Drawing:
 
 
 def warp_tile(layouts: Layouts) -> Drawing:
-    d = Drawing(340)
+    d = Drawing(360)
     lanes = {(row, col): lane for lane, (row, col) in enumerate(layouts["lane_position"])}
     rows, cols = (max(at[side] for at in lanes) + 1 for side in (0, 1))
 
@@ -149,7 +149,10 @@ def warp_tile(layouts: Layouts) -> Drawing:
     d.note(88, 24, "B: one load of the warp reads 8 neighbouring vectors", "start")
     d.note(36, 130, "A")
     d.note(
-        280, 320, "A 32×64 warp tile. Each cell is 4×4 sums, and shows the lane that holds them."
+        280,
+        328,
+        "A 32×64 warp tile. Each cell is 4×4 elements of the accumulator,\n"
+        "and shows the lane that holds them.",
     )
     return d
 
@@ -195,7 +198,7 @@ def overlap(_: Layouts) -> Drawing:
 
 
 def wave_rows(d: Drawing, y: int, title: str, work: int, places: int, height: int = 16) -> None:
-    """A bar for each wave, filled as far as there is work for it."""
+    """Draws a bar for each wave of `places` blocks or clusters, filled as far as it has work."""
     d.text(24, y, title, "start")
     for wave, first in enumerate(range(0, work, places)):
         top, busy = y + 14 + wave * height, min(places, work - first)

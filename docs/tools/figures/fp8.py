@@ -42,32 +42,32 @@ def promotion(_: Layouts) -> Drawing:
     d = Drawing(390)
     turn, promoting, end = 2, 3, 16
 
-    def band(y: int, title: str, sets: str) -> None:
-        """`sets` has a digit for each set of partial sums: the consumer that owns it."""
-        lap = max(len(sets) * turn, turn + promoting)
+    def timeline(y: int, title: str, owners: str) -> None:
+        """`owners` has a digit for each partial accumulator: the consumer that owns it."""
+        period = max(len(owners) * turn, turn + promoting)
         turns = [
             (start + i * turn, int(owner))
-            for start in range(0, end, lap)
-            for i, owner in enumerate(sets)
+            for start in range(0, end, period)
+            for i, owner in enumerate(owners)
         ]
-        sums = [(at, turn, K_FILLS[who], str(who)) for at, who in turns if at + turn <= end]
+        wgmmas = [(at, turn, K_FILLS[who], str(who)) for at, who in turns if at + turn <= end]
         own = [at + turn for at, who in turns if who == 0 and at + turn + promoting <= end]
         d.title(24, y, title)
-        d.track(y + 18, "tensor cores", 27, sums)
+        d.track(y + 18, "tensor cores", 27, wgmmas)
         d.track(y + 52, "consumer 0", 27, [(at, promoting, BLUE, "promote") for at in own])
 
-    band(22, "Two consumers, one set of partial sums each: gaps", "01")
-    band(130, "Two consumers, two sets each", "0101")
-    band(238, "Three consumers, one set each", "012")
+    timeline(22, "Two consumers, one partial accumulator each: gaps", "01")
+    timeline(130, "Two consumers, two partial accumulators each", "0101")
+    timeline(238, "Three consumers, one partial accumulator each", "012")
     d.time_axis(340)
-    d.note(280, 368, "The tensor cores' turns are numbered by consumer.")
+    d.note(280, 368, "Each run of wgmmas has the number of the consumer that issued it.")
     return d
 
 
 def segments(_: Layouts) -> Drawing:
     d = Drawing(190)
-    width, n = 192, 384
-    segment = gcd(width, SCALE_BLOCK // 2)
+    block_n, n = 192, 384
+    segment = gcd(block_n, SCALE_BLOCK // 2)
     unit = 432 / n
     blocks = range(0, n, SCALE_BLOCK)
     d.track(
@@ -76,13 +76,15 @@ def segments(_: Layouts) -> Drawing:
         unit,
         [(c, SCALE_BLOCK, K_FILLS[i], f"b{i}") for i, c in enumerate(blocks)],
     )
-    d.track(60, "tiles", unit, [(c, width, GREEN, f"{width} columns") for c in range(0, n, width)])
+    d.track(
+        60, "tiles", unit, [(c, block_n, GREEN, f"{block_n} columns") for c in range(0, n, block_n)]
+    )
     scales = {col: col // SCALE_BLOCK for col in range(0, n, segment)}
     d.track(100, "segments", unit, [(c, segment, K_FILLS[i], f"b{i}") for c, i in scales.items()])
     d.note(
         280,
         162,
-        f"A segment is gcd({width}, {SCALE_BLOCK // 2}) = {segment} columns, and has one scale.",
+        f"A segment is gcd({block_n}, {SCALE_BLOCK // 2}) = {segment} columns, and has one scale.",
     )
     return d
 

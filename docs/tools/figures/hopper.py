@@ -12,7 +12,7 @@ from docs.tools.theme import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, STRONG
 
 def engines(_: Layouts) -> Drawing:
     d = Drawing(270)
-    names = ("global\nmemory", "TMA", "stage", "tensor\ncores", "sums in\nregisters")
+    names = ("global\nmemory", "TMA", "stage", "tensor\ncores", "accumulator\nregisters")
     fills = (GREY, PURPLE, ORANGE, PURPLE, GREEN)
     boxes = [d.box(16 + 110 * i, 104, 88, 52, fills[i], name) for i, name in enumerate(names)]
     for source, target in zip(boxes, boxes[1:]):
@@ -57,7 +57,7 @@ def descriptor(layouts: Layouts) -> Drawing:
     return d
 
 
-def ring(layouts: Layouts) -> Drawing:
+def pipeline(layouts: Layouts) -> Drawing:
     d = Drawing(380)
     producer = d.box(24, 84, 130, 56, BLUE, "producer:\none thread")
     consumers = d.box(406, 84, 130, 56, GREEN, "consumers:\neight warps")
@@ -71,17 +71,17 @@ def ring(layouts: Layouts) -> Drawing:
     d.note(340, 32, "2. the bytes are in: multiply", "start")
     d.note(340, 192, "3. each warp releases", "start")
     d.note(220, 192, "4. all eight have: refill", "end")
-    slots = layouts["ring_slot"]
+    states = layouts["pipeline_state"]
 
     def cell(row: int, tile: int) -> Cell:
-        stage, parity = slots[tile]
-        fill = (GREY, GREY, ORANGE if parity else GREY, GREY if parity else PURPLE)[row]
-        return fill, str((tile, stage, parity, parity ^ 1)[row])
+        stage, phase = states[tile]
+        fill = (GREY, GREY, ORANGE if phase else GREY, GREY if phase else PURPLE)[row]
+        return fill, str((tile, stage, phase, phase ^ 1)[row])
 
-    d.grid((200, 236), (4, len(slots)), (28, 30), cell)
-    for lap in (tile for tile, (stage, _) in enumerate(slots) if stage == 0):
-        d.outline(200 + 28 * lap, 236, 28 * (max(slots)[0] + 1), 120)
-    names = ("tile of K", "stage", "parity awaited on full", "parity awaited on empty")
+    d.grid((200, 236), (4, len(states)), (28, 30), cell)
+    for first in (tile for tile, (stage, _) in enumerate(states) if stage == 0):
+        d.outline(200 + 28 * first, 236, 28 * (max(states)[0] + 1), 120)
+    names = ("tile of K", "stage", "phase awaited on full", "phase awaited on empty")
     for row, name in enumerate(names):
         d.note(190, 251 + 30 * row, name, "end")
     return d
@@ -104,22 +104,22 @@ def multicast(_: Layouts) -> Drawing:
     d = Drawing(250)
     d.title(100, 22, "L2", "middle")
     own = [d.box(30, y, 140, 34, BLUE, f"A, tile {i}") for i, y in enumerate((40, 196))]
-    halves = [d.box(30, 100 + 36 * i, 140, 34, (ORANGE, RED)[i], f"B, half {i}") for i in (0, 1)]
+    b_parts = [d.box(30, 100 + 36 * i, 140, 34, (ORANGE, RED)[i], f"B, half {i}") for i in (0, 1)]
     for block, y in enumerate((40, 146)):
         parts = [(BLUE, f"A, tile {block}"), (ORANGE, "B, half 0"), (RED, "B, half 1")]
         order = parts[1:] + parts[:1] if block else parts
         for place, part in enumerate(order):
             box = d.box(330, y + 28 * place, 130, 28, *part)
-            source = [own[block], *halves][parts.index(part)]
+            source = [own[block], *b_parts][parts.index(part)]
             d.arrow(source.at(1, 0.5), box.at(0, 0.5), ink=STRONG[(0, 1, 4)[parts.index(part)]])
         d.note(470, y + 42, f"block {block}'s\nstage", "start")
     d.title(395, 22, "A cluster", "middle")
     return d
 
 
-def tile_order(layouts: Layouts) -> Drawing:
+def rasterization(layouts: Layouts) -> Drawing:
     d = Drawing(470)
-    order = {(row, col): index for index, (row, col) in enumerate(layouts["band_order"])}
+    order = {(row, col): index for index, (row, col) in enumerate(layouts["tile_scheduler"])}
     fills, clusters = (BLUE, ORANGE, GREEN, PURPLE), 64
     d.grid((24, 20), (16, 16), (32, 25), lambda *at: (fills[order[at] // clusters], str(order[at])))
     d.note(
@@ -134,7 +134,7 @@ def tile_order(layouts: Layouts) -> Drawing:
 def decode_plans(_: Layouts) -> Drawing:
     d = Drawing(290)
     fills = (BLUE, ORANGE)
-    for x, title in ((70, "Split-K"), (320, "Halves")):
+    for x, title in ((70, "Split-K"), (320, "Multicast")):
         d.title(x, 22, title)
         d.arrow((x + 24, 48), (x + 216, 48))
         d.note(x, 48, "K", "start")
@@ -144,19 +144,19 @@ def decode_plans(_: Layouts) -> Drawing:
     d.grid((320, 130), (2, 1), (216, 42), lambda r, _: (fills[r], f"block {r} fetches, for both"))
     d.text(60, 90, "A", "end")
     d.text(60, 172, "strip\nof B", "end")
-    d.note(178, 250, "Each takes half of K, and they\nadd their sums at the end.")
+    d.note(178, 250, "Each takes half of K, and they\nadd their partials at the end.")
     d.note(428, 250, "Each takes half of M, and\nmulticasts half of the strip.")
     return d
 
 
-def fitted_width(_: Layouts) -> Drawing:
+def wave_quantization(_: Layouts) -> Drawing:
     d = Drawing(290)
     m, columns, clusters = 2053, 16, SMS // 2
-    for y, width in ((22, 256), (160, 176)):
-        rows = ceil(m / width)
-        time = ceil(rows * columns / clusters) * width
-        title = f"Tiles of {width} rows: {rows} × {columns} of them, and {time} rows' time"
-        wave_rows(d, y, title, rows * columns, clusters, width // 8)
+    for y, tile_rows in ((22, 256), (160, 176)):
+        rows = ceil(m / tile_rows)
+        time = ceil(rows * columns / clusters) * tile_rows
+        title = f"Tiles of {tile_rows} rows: {rows} × {columns} of them, and {time} rows' time"
+        wave_rows(d, y, title, rows * columns, clusters, tile_rows // 8)
     d.note(280, 268, "M = 2053. A bar is a wave of 66 clusters, and its height is its time.")
     return d
 
@@ -164,10 +164,10 @@ def fitted_width(_: Layouts) -> Drawing:
 FIGURES = {
     "11-engines": engines,
     "11-descriptor": descriptor,
-    "12-ring": ring,
+    "12-ring": pipeline,
     "13-epilogue": hidden_epilogue,
     "13-multicast": multicast,
-    "13-order": tile_order,
+    "13-order": rasterization,
     "14-plans": decode_plans,
-    "15-waves": fitted_width,
+    "15-waves": wave_quantization,
 }

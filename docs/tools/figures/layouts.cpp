@@ -40,8 +40,8 @@ void print_tiles() {
   for (int block = 0; block < tile_count(c, side, side); ++block) {
     print("tile_corner", tile_corner(c, side, side, block));
   }
-  const TileScheduler order{16, 16, 8};  // Chapter 13's, at 4096 by 4096.
-  for (int index = 0; index < order.count(); ++index) print("band_order", order[index]);
+  const TileScheduler scheduler{16, 16, 8};  // Chapter 13's tiles for a C of 4096 by 4096.
+  for (int index = 0; index < scheduler.count(); ++index) print("tile_scheduler", scheduler[index]);
 }
 
 void print_stages() {
@@ -53,7 +53,7 @@ void print_stages() {
   constexpr int stages = 4;
   PipelineState state;
   for (int tile = 0; tile < 3 * stages; ++tile, state.advance(stages)) {
-    print("ring_slot", {state.stage, state.phase});
+    print("pipeline_state", {state.stage, state.phase});
   }
   std::cout << "matrix_descriptor " << matrix_descriptor(0x4000) << '\n';
 }

@@ -30,7 +30,7 @@ def butterfly(_: Layouts) -> Drawing:
 
 
 def kernel(d: Drawing, y: int, name: str, reads: Sequence[Trip], writes: Sequence[Trip]) -> int:
-    """One kernel between what it reads and what it writes. Returns its bytes for each element."""
+    """Draws a kernel between its reads and its writes. Returns the bytes moved for each element."""
     box = d.box(216, y, 128, 36, PURPLE, name)
     d.arrow((196, y + 18), box.at(0, 0.5))
     d.arrow(box.at(1, 0.5), (364, y + 18))

@@ -31,15 +31,16 @@ def swizzle(layouts: Layouts) -> Drawing:
 
     def tile(x: int, title: str, places: list[tuple[int, int]]) -> None:
         chunks = {at: index % 8 for index, at in enumerate(places)}
-        passes = 8 // len({place for (_, place), chunk in chunks.items() if chunk == 0})
-        fill = GREEN if passes == 1 else RED
+        wavefronts = 8 // len({place for (_, place), chunk in chunks.items() if chunk == 0})
+        fill = GREEN if wavefronts == 1 else RED
         d.title(x, 22, title)
         d.grid(
             (x, 62), (8, 8), (28, 28), lambda *at: (GREY if chunks[at] else fill, str(chunks[at]))
         )
         for place in range(8):
             d.note(x + 14 + 28 * place, 50, str(4 * place))
-        d.text(x + 112, 310, f"Chunk 0 of eight rows:\n{passes} pass{'es' * (passes > 1)}")
+        cost = f"{wavefronts} wavefront{'s' * (wavefronts > 1)}"
+        d.text(x + 112, 310, f"Chunk 0 of eight rows:\n{cost}")
 
     tile(62, "Plain", plain)
     tile(316, "Swizzled", swizzled)
@@ -79,21 +80,21 @@ def swizzle_bits(layouts: Layouts) -> Drawing:
 def fragments(layouts: Layouts) -> Drawing:
     d = Drawing(440)
     rows = {(row, col // 8): lane for lane, (row, col) in enumerate(layouts["square_row"])}
-    sums = {(r, c): divmod(i, 4) for i, (r, c) in enumerate(layouts["fragment_position"])}
+    holders = {(r, c): divmod(i, 4) for i, (r, c) in enumerate(layouts["fragment_position"])}
 
     def address(*at: int) -> Cell:
         return (BLUE, PURPLE, ORANGE, RED)[rows[at[0], at[1]] // 8], f"lane {rows[at[0], at[1]]}"
 
     def holder(row: int, col: int) -> Cell:
-        lane, register = sums[row, col]
+        lane, register = holders[row, col]
         return (GREEN, f"r{register}") if lane == 0 else (GREY, str(lane))
 
     d.title(62, 22, "ldmatrix: 16×16 of A")
     d.grid((62, 40), (16, 2), (112, 21), address)
     d.note(174, 408, "The lane that names each 16 bytes.\nA colour is one 8×8 matrix.")
-    d.title(316, 22, "mma.sync: 16×8 sums")
+    d.title(316, 22, "mma.sync: 16×8 accumulator")
     d.grid((316, 40), (16, 8), (28, 21), holder)
-    d.note(428, 408, "The lane that holds each sum.\nGreen: lane 0's four registers.")
+    d.note(428, 408, "The lane that holds each element.\nGreen: lane 0's four registers.")
     for row in (0, 4, 8, 12):
         d.note(54, 50 + 21 * row, f"row {row}", "end")
     return d

@@ -41,7 +41,7 @@ def bars(
     longest = max(mark, *lengths)
     axes.barh(names, lengths, color=OURS, height=0.72, zorder=2)
     for place, (length, label) in enumerate(zip(lengths, labels)):
-        start = mark if 0 < mark - length < 0.14 * longest else length  # Clear of the line.
+        start = mark if 0 < mark - length < 0.14 * longest else length  # Labels avoid the line.
         axes.annotate(label, (start, place), (4, 0), textcoords="offset points", va="center")
     axes.axvline(mark, color=SECOND, linewidth=1.5, zorder=2.5)
     axes.set(xlim=(0, 1.16 * longest), ylim=(len(names) - 0.4, -0.6))
@@ -121,7 +121,7 @@ def roofline(card: Card, series: Series) -> Figure:
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter("{x:g}")
     axes.legend(loc="upper left")
-    figure.draw_without_rendering()  # Fixes where the points fall.
+    figure.draw_without_rendering()  # Settles the layout, which label_points measures.
     label_points(axes, [(chapter[:2], x, y) for chapter, (x, y) in placed.items()])
     return figure
 

@@ -1,7 +1,7 @@
-"""Which plots a card has, the figures that each shows, and whether its file is current.
+"""Which plots a card has, the results that each shows, and whether its file is current.
 
-Versions of matplotlib draw the same figures with other bytes. So a plot carries a digest of its
-figures and of the code that draws it, and is stale when that differs.
+Versions of matplotlib write different bytes for the same plot. So a plot carries a digest of its
+results and of the code that draws it, and is stale when that differs.
 """
 
 from __future__ import annotations
@@ -23,8 +23,8 @@ def ladder(card: Card) -> Series:
 
 
 def roofline(card: Card) -> Series:
-    """Each chapter at the shape that was profiled, with the bytes that memory then moved, if
-    those are more than the job needs. `all` is every result: the best of them are the roofs."""
+    """`points` has each chapter at the shape that was profiled, with the bytes that the profiler
+    counted if they exceed what the job needs. `all` has every result, to find the roofs from."""
     points = []
     for chapter in sorted({row.chapter for row in selection.chapter_rows(card)}):
         counters = card.counters.get(chapter, {})
@@ -32,7 +32,7 @@ def roofline(card: Card) -> Series:
         rows = [row for row in card.rows(chapter) if row.values["flops"] > 0]
         if not rows:
             continue
-        # The default form: no mode, and bf16 only for a norm.
+        # Prefer the chapter's default form. It has no mode, and is bf16 only in a norm.
         plain = [
             r for r in rows if "-" not in r.dtype and (r.dtype == "bf16") == (r.operation == "norm")
         ] or rows

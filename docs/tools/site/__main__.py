@@ -1,4 +1,4 @@
-"""Builds the site with Doxygen. A warning or a broken link fails it, and keeps the last site."""
+"""Builds the site with Doxygen. A warning or a broken link is an error, and the last site stays."""
 
 from __future__ import annotations
 

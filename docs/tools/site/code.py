@@ -16,7 +16,7 @@ from bench.results import BenchError
 
 LANGUAGES = {".cu": "cpp", ".cuh": "cpp", ".hpp": "cpp", ".txt": "cmake"}
 CONTEXT_LINES = 3
-# A longer run has moved elsewhere, or is no part of the idea. It is only counted.
+# A diff only counts a longer run of removed lines: it has moved, or is no part of the idea.
 MOST_REMOVED = 30
 
 
@@ -76,7 +76,7 @@ def file_diff(old: Path, new: Path, name: str) -> str:
 
 
 def chapter_diff(base: Path, folder: Path) -> str:
-    """Of the chapter's kernels, or of its other sources if it has none."""
+    """The diff of the chapter's kernels, or of its other sources if it has no kernel."""
     files = sorted(folder.glob("*.cu*")) or sorted([*folder.rglob("*.cpp"), *folder.rglob("*.py")])
     names = [path.relative_to(folder) for path in files]
     names.sort(key=lambda name: name.name != "kernel.cu")

@@ -25,7 +25,7 @@ CODE = {"files": "Source", "namespaces": "Namespaces", "annotated": "Classes"}
 @dataclass(frozen=True)
 class Page:
     path: Path
-    name: str  # Of its HTML file.
+    name: str  # The name of its HTML file, without the suffix.
     title: str
     group: str
 
@@ -35,7 +35,7 @@ class Page:
 
     @property
     def label(self) -> str:
-        """Short enough for the side bar."""
+        """The page's name in the side bar, where a lesson's title would be too long."""
         return self.path.parent.name.replace("_", " ") if self.is_lesson else self.title
 
 

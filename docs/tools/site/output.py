@@ -29,7 +29,7 @@ def source_pages(tags: Path, root: Path) -> dict[str, str]:
 
 
 def link_sources(page: Path, sources: dict[str, str]) -> None:
-    """A link to a folder leads to the list of files."""
+    """Points the page's links to files at their source pages, and to folders at the file list."""
     text = page.read_text(encoding="utf-8")
     text = re.sub(f'"{SOURCE}(.*?)"', lambda link: f'"{sources.get(link[1], "files.html")}"', text)
     page.write_text(text, encoding="utf-8")
@@ -49,7 +49,7 @@ def symbols(tags: Path) -> set[Entry]:
 
 
 def search_index(rendered: dict[Page, Prose], tags: Path) -> str:
-    """As a script, because a page that was opened as a file may not fetch data."""
+    """The search index. It is a script, because a page opened as a file may not fetch data."""
     entries: list[Entry] = [
         (f"{page.name}.html#{section.anchor}", section.title, page.label, section.text)
         for page, prose in rendered.items()
@@ -59,7 +59,7 @@ def search_index(rendered: dict[Page, Prose], tags: Path) -> str:
 
 
 def broken_links(folder: Path) -> list[str]:
-    """Those that lead nowhere, and anything that a page would load from the network."""
+    """The links that lead nowhere, and anything that a page would load from the network."""
     texts = {page.name: page.read_text(encoding="utf-8") for page in folder.glob("*.html")}
     anchors = {name: set(re.findall(r'\b(?:id|name)="(.*?)"', t)) for name, t in texts.items()}
     files = {str(path.relative_to(folder)) for path in folder.rglob("*")}

@@ -17,7 +17,7 @@ def share(part: str, whole: str) -> Callable[[Record], str]:
 
 
 def main_stall(counters: Record) -> str:
-    """The commonest reason for a warp not to issue, and its share of all the reasons."""
+    """The commonest stall reason, and its share of all stalls."""
     waits = {meaning: counters[name] for name, meaning in STALLS.items() if name in counters}
     reason = max(waits, key=waits.__getitem__)
     return f"{reason} ({waits[reason] / sum(waits.values()):.0%})"
@@ -62,7 +62,7 @@ COUNTERS: dict[str, tuple[str, Callable[[Record], str]]] = {
 
 
 def cell(name: str, counters: Record) -> str:
-    """Empty where the GPU, or the run that made the file, lacks a metric."""
+    """One counter as text. It is empty if the GPU or the recorded run lacks the metric."""
     try:
         return COUNTERS[name][1](counters)
     except (KeyError, ValueError):
@@ -70,7 +70,7 @@ def cell(name: str, counters: Record) -> str:
 
 
 def side_by_side(card: Card, words: Sequence[str]) -> str:
-    """`words` are chapters, such as 09 or 18-fast, and then the names of counters."""
+    """A column for each chapter in `words`, such as 09 or 18-fast, and a row for each counter."""
     known = {key[:2] + key.partition(" -")[2]: key for key in card.counters}
     chapters = [known[word] for word in words if word in known]
     rows = [

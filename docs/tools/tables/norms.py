@@ -46,8 +46,8 @@ def shapes(chosen: list[Row]) -> str:
     return table([*header, "With `--pdl`", "Spread"], map(cells, chosen), 3)
 
 
-def stages(card: Card) -> str:
-    """Chapter 21's chain, in µs."""
+def chain(card: Card) -> str:
+    """The times of chapter 21's chain and of each of its parts, in µs."""
 
     def cells(row: Row) -> list[str]:
         times = row.values["stages"]
@@ -66,9 +66,9 @@ def stages(card: Card) -> str:
 
 
 def block(card: Card, chapter: str) -> str:
-    """What a lesson shows."""
+    """The tables that the `norm` block shows in this chapter's lesson."""
     if chapter == CHAIN:
-        return stages(card)
+        return chain(card)
     if chapter == NORMS[0]:
         return shapes([row for row in rows(card) if row.chapter == chapter and is_sample(row)])
     suite = norm_suite(card, chapter)

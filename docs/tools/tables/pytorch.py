@@ -18,7 +18,7 @@ def by_tokens(card: Card) -> list[tuple[int, Record]]:
 
 
 def layer(card: Card) -> str:
-    """The whole layer, and then the ratio after each swap."""
+    """The layer's time for each count of tokens, and its speed-up after each swap of a kernel."""
     layers = by_tokens(card)
     steps = [name for name, _ in layers[0][1]["steps"]] if layers else []
 

@@ -20,7 +20,7 @@ from docs.tools.tables.markdown import gigabytes, show_ratio, show_shape, show_s
 
 
 def gain(card: Card, row: Row) -> str:
-    """Over the chapter numbered just before, if that ran the same type and shape."""
+    """The speed-up over the previous chapter, if that ran the same type and shape."""
     for other in chapter_rows(card):
         before = int(other.chapter[:2]) + 1 == int(row.chapter[:2])
         if before and (other.dtype, other.shape) == (row.dtype, row.shape):
