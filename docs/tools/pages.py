@@ -15,7 +15,7 @@ from pathlib import Path
 from bench.results import ROOT, BenchError, Card, load_all, write_atomically
 from docs.tools import links, listings, performance
 from docs.tools.plots import index
-from docs.tools.tables import counters, fp8, norms, production, pytorch, timings
+from docs.tools.tables import bandwidth, counters, fp8, norms, production, pytorch, timings
 from docs.tools.tables.markdown import table
 
 BLOCK = re.compile(r"(<!-- begin ([^\n]+?) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -74,6 +74,8 @@ def block(words: list[str], page: Path, card: Card, root: Path) -> str:
     if kind == "plot":
         figures = os.path.relpath(root / "docs" / "figures", page.parent)
         return index.plot(card, arguments[0], figures)
+    if kind == "bandwidth":
+        return bandwidth.block(card)
     if kind == "headline":
         return timings.headline(card)
     if kind == "chapters":

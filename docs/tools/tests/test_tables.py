@@ -5,7 +5,7 @@ from bench.pytorch import merge as merge_pytorch
 from bench.results import Card
 from bench.tests.scratch import RELEASED, SQUARE, InScratch, benchmark, layer, output
 from docs.tools import performance, selection
-from docs.tools.tables import counters, production, pytorch, timings
+from docs.tools.tables import bandwidth, counters, production, pytorch, timings
 
 
 class Tables(InScratch):
@@ -68,3 +68,12 @@ class Tables(InScratch):
             "| block=128x64x16 warp=32x64 thread=8x8 stages=2 | **37.7** (0.48) |",
         ):
             self.assertIn(row, text)
+
+    def test_the_bandwidth_is_the_best_rate_of_reading_a_and_b_alone(self):
+        self.assertEqual(bandwidth.block(results.load(self.file)), "Not recorded yet.")
+        reads = [
+            benchmark(f"{chapter}/fp16/1000x1000x1000", 9, bytes=6e6, read_us=time_us)
+            for chapter, time_us in (("03_c", 4), ("04_d", 2))
+        ]
+        record.merge(output(*reads), self.root)
+        self.assertIn("**2.0 TB/s**", bandwidth.block(results.load(self.file)))
