@@ -57,6 +57,22 @@ class Bindings(unittest.TestCase):
                 self.assertIn(message, messages)
 
 
+class ElementTypes(unittest.TestCase):
+    def test_a_new_one_stops_the_build_in_each_conversion(self):
+        data = ROOT / "common/harness/data"
+        source = (
+            (data / "element_type.hpp")
+            .read_text()
+            .replace("e4m3fnuz };", "e4m3fnuz, e5m2 };")
+            .replace("switch (type) {", 'switch (type) { case ElementType::e5m2: return {"e5m2"};')
+        )
+        source += (data / "view.hpp").read_text().replace("data/element_type", "data/fp8_format")
+        status, messages = output_of([NVCC, "-std=c++20", f"-I{ROOT}", "-c"], "new.cpp", source)
+        self.assertNotEqual(status, 0)
+        for function in ("is_fp8", "size_of", "round_to", "get, set and poisoned"):
+            self.assertIn(f"{function} must learn of the new type", messages)
+
+
 class Needs(unittest.TestCase):
     def test_a_number_means_that_or_later_and_with_an_a_that_alone(self):
         for needs, expected in (

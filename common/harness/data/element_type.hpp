@@ -1,12 +1,11 @@
 /// @file
 /// The element types that the harness knows, as values at run time.
 ///
-/// Code that depends on the type uses a `switch` with no `default`. A new type then stops the build
-/// at each place that must learn of it.
+/// A new type stops the build at each place that must learn of it. Host code uses a `switch` with
+/// no `default`, and device code that tests for each type in turn asserts `element_type_count`.
 #pragma once
 
 #include <cstdint>
-#include <stdexcept>
 #include <string_view>
 #include <type_traits>
 
@@ -53,29 +52,29 @@ constexpr ElementTraits traits_of(ElementType type) {
     case ElementType::e4m3fnuz:
       return {"e4m3fnuz", 0x1p-4, 0x1p-10};
   }
-  throw std::invalid_argument("this is no ElementType");
+  return {};  // The value is past the last enumerator.
 }
+
+/// The number of ElementType's enumerators.
+constexpr int element_type_count = [] {
+  int count = 0;
+  while (!traits_of(static_cast<ElementType>(count)).name.empty()) ++count;
+  return count;
+}();
 
 constexpr std::string_view name_of(ElementType type) { return traits_of(type).name; }
 constexpr double unit_roundoff(ElementType type) { return traits_of(type).unit_roundoff; }
 
 __host__ __device__ constexpr bool is_fp8(ElementType type) {
+  static_assert(element_type_count == 5, "is_fp8 must learn of the new type");
   return type == ElementType::e4m3fn || type == ElementType::e4m3fnuz;
 }
 
 /// The bytes of one element.
 __host__ __device__ constexpr int size_of(ElementType type) {
-  switch (type) {
-    case ElementType::e4m3fn:
-    case ElementType::e4m3fnuz:
-      return 1;
-    case ElementType::fp32:
-      return 4;
-    case ElementType::fp16:
-    case ElementType::bf16:
-      break;
-  }
-  return 2;
+  static_assert(element_type_count == 5, "size_of must learn of the new type");
+  if (is_fp8(type)) return 1;
+  return type == ElementType::fp32 ? 4 : 2;
 }
 
 __host__ __device__ constexpr Fp8Format fp8_format(ElementType type) {
@@ -84,18 +83,10 @@ __host__ __device__ constexpr Fp8Format fp8_format(ElementType type) {
 
 /// The nearest number that this type can hold.
 __host__ __device__ inline float round_to(ElementType type, float value) {
-  switch (type) {
-    case ElementType::e4m3fn:
-    case ElementType::e4m3fnuz:
-      return fp8_format(type).decode(fp8_format(type).encode(value));
-    case ElementType::fp32:
-      return value;
-    case ElementType::fp16:
-      return float(fp16(value));
-    case ElementType::bf16:
-      break;
-  }
-  return float(bf16(value));
+  static_assert(element_type_count == 5, "round_to must learn of the new type");
+  if (is_fp8(type)) return fp8_format(type).decode(fp8_format(type).encode(value));
+  if (type == ElementType::fp32) return value;
+  return type == ElementType::fp16 ? float(fp16(value)) : float(bf16(value));
 }
 
 }  // namespace ladder

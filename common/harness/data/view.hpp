@@ -32,37 +32,20 @@ struct View {
     return {static_cast<int>(index / cols), static_cast<int>(index % cols)};
   }
 
+  static_assert(element_type_count == 5, "get, set and poisoned must learn of the new type");
+
   [[nodiscard]] __host__ __device__ float get(Position at) const {
-    switch (type) {
-      case ElementType::e4m3fn:
-      case ElementType::e4m3fnuz:
-        return fp8_format(type).decode(as<std::uint8_t>()(at.row, at.col));
-      case ElementType::fp32:
-        return as<float>()(at.row, at.col);
-      case ElementType::fp16:
-        return float(as<fp16>()(at.row, at.col));
-      case ElementType::bf16:
-        break;
-    }
-    return float(as<bf16>()(at.row, at.col));
+    if (is_fp8(type)) return fp8_format(type).decode(as<std::uint8_t>()(at.row, at.col));
+    if (type == ElementType::fp32) return as<float>()(at.row, at.col);
+    return type == ElementType::fp16 ? float(as<fp16>()(at.row, at.col))
+                                     : float(as<bf16>()(at.row, at.col));
   }
 
   __host__ __device__ void set(Position at, float value) const {
-    switch (type) {
-      case ElementType::e4m3fn:
-      case ElementType::e4m3fnuz:
-        as<std::uint8_t>()(at.row, at.col) = fp8_format(type).encode(value);
-        break;
-      case ElementType::fp32:
-        as<float>()(at.row, at.col) = value;
-        break;
-      case ElementType::fp16:
-        as<fp16>()(at.row, at.col) = fp16(value);
-        break;
-      case ElementType::bf16:
-        as<bf16>()(at.row, at.col) = bf16(value);
-        break;
-    }
+    if (is_fp8(type)) as<std::uint8_t>()(at.row, at.col) = fp8_format(type).encode(value);
+    if (type == ElementType::fp32) as<float>()(at.row, at.col) = value;
+    if (type == ElementType::fp16) as<fp16>()(at.row, at.col) = fp16(value);
+    if (type == ElementType::bf16) as<bf16>()(at.row, at.col) = bf16(value);
   }
 
   /// Whether the element `offset` elements from `data` still holds the poison.
