@@ -2,7 +2,6 @@ file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
 ladder_unit_tests(common_tests ${sources})
 target_link_libraries(common_tests PRIVATE nlohmann_json::nlohmann_json)
 ladder_python_tests(programs .)
-add_subdirectory(../../docs/example example)
 
 if(LADDER_EMULATOR)
   add_subdirectory(../emulator/tests emulator)
