@@ -132,7 +132,7 @@ void run(benchmark::State& state, const Gpu& gpu, const Chapter& chapter, const 
   if (chapter.bench_against_all) state.counters["host_us"] = host_us(kernel, testbed.call());
 }
 
-/// The host's time alone, beside the baseline's. It takes a moment where `run` takes a second.
+/// Measures only the host's time, beside the baseline's. That is much quicker than a whole `run`.
 void run_on_host(benchmark::State& state, const Gpu& /*gpu*/, const Chapter& chapter,
                  const Form& form, const Shape& shape) {
   Testbed testbed(*form.job, {"", shape}, chapter.tiling, Place::gpu, default_seed);

@@ -1,5 +1,5 @@
 /// @file
-/// From the installed header's types, which stay as they are, to the chapters'.
+/// Converts the installed header's types, which are stable, to the types that the chapters take.
 #pragma once
 
 #include <limits>
@@ -32,7 +32,8 @@ struct Gpus {
   const char* message;
 };
 
-/// Makes a call's views, and keeps the first reason not to run it, to be checked once.
+/// A Call converts one call's matrices. It keeps the first reason to refuse the call, so that the
+/// caller checks once, after the last conversion.
 class Call {
  public:
   /// The matrix as it lies in memory: a column-major one becomes its row-major transpose.

@@ -55,7 +55,7 @@ struct Chapter {
   bool needs_aligned_rows = false;  ///< It may refuse rows that do not start on 16 bytes.
   bool takes_pdl = false;
   bool tunes_on_first_use = false;  ///< Otherwise only `--tune` starts a search.
-  /// The shapes that share a tuning result with this one, named by one of them.
+  /// Maps a shape to the one that stands for its bucket. A bucket's shapes share a tuning result.
   std::function<Shape(Shape)> tuning_bucket = [](Shape shape) { return shape; };
 
   Shape default_shape = {};  ///< The job's, if empty.

@@ -35,7 +35,7 @@ struct Case {
     once,
     every_variant,  ///< Once for the kernel, and once for each of its variants.
     repeatedly,     ///< Many runs must give the same bits.
-    two_streams,    ///< The same, with a second problem running on another stream.
+    two_streams,    ///< The same, with a second testbed running on another stream.
     graph,          ///< Captured, then replayed on other inputs.
     no_launch,      ///< Captured: the graph must be empty.
     after_writer,   ///< A dependent launch, behind a kernel that is still writing the inputs.
@@ -87,12 +87,12 @@ class Job {
 
   /// Computes the outputs in fp64. The call's outputs are fp32, whatever the job's are.
   virtual void reference(Place place, const Call& call) const = 0;
-  /// For a job of two steps: the reference for the second, from what the kernel made of the first.
+  /// In a job of two steps, computes the second's reference from the kernel's result for the first.
   /// Each step is then held to its own rounding, rather than both to the coarser.
   virtual void second_reference(Place /*place*/, const Call& /*call*/,
                                 const std::vector<View>& /*expected*/) const {}
-  /// What rounding can explain in this output. `simple` says that no input has the `normal` Fill,
-  /// which for most jobs makes the result exact.
+  /// The largest error in this output that rounding can explain. `simple` says that no input has
+  /// the `normal` Fill, which for most jobs makes the result exact.
   [[nodiscard]] virtual Tolerance tolerance(const Shape& shape, std::size_t output,
                                             bool simple) const = 0;
 
@@ -104,11 +104,12 @@ class Job {
   [[nodiscard]] virtual Kernel baseline() const = 0;
   /// False where the baseline only moves as many bytes, and so has no result to check.
   [[nodiscard]] virtual bool baseline_computes() const { return true; }
-  /// The algorithms that the library offers for this call, to someone who would try them all.
+  /// Every algorithm that the baseline's library offers for this call. The benchmark times the
+  /// best.
   [[nodiscard]] virtual std::vector<Kernel> baseline_algorithms(const Call& /*call*/) const {
     return {};
   }
-  /// A kernel that only reads the inputs, for a job whose few-row shapes are bound by just that.
+  /// A kernel that only reads the inputs. Its time is the floor for a memory-bound shape.
   [[nodiscard]] virtual std::optional<Kernel> read_floor() const { return std::nullopt; }
 
   /// Parts of the job, and other ways to do them, which are timed beside the whole.

@@ -65,8 +65,8 @@ Verdict check_variants(Testbed& testbed, const CaseRunner& runner) {
   return {};
 }
 
-/// Runs each problem again and again on a stream of its own, all at once. The last result of each
-/// is judged, and a checksum taken on the GPU after every run must match it.
+/// Runs the kernel on each testbed again and again on a stream of its own, all at once. The last
+/// result of each is judged, and a checksum taken on the GPU after every run must match it.
 Verdict check_rounds(const std::vector<Testbed*>& testbeds, const Kernel& kernel,
                      const CaseRunner& runner) {
   std::vector<Owned<cudaStream_t>> streams;
@@ -144,7 +144,8 @@ Verdict check_graph(Testbed& testbed, const Kernel& kernel, const Case& test,
   return testbed.judge(status);
 }
 
-/// Each input in turn is poison until a kernel ahead in the stream restores it, late.
+/// Tests a dependent launch. Each input in turn holds poison until a slow kernel before ours in the
+/// stream restores it, so a kernel that reads it without `griddepcontrol.wait` gives NaN.
 Verdict check_after_writer(Testbed& testbed, const Kernel& kernel) {
   const auto stream = make_stream();
   Verdict verdict = testbed.check(kernel);  // Loading the kernel must not delay the real test.

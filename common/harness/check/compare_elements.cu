@@ -8,7 +8,8 @@
 namespace ladder {
 namespace {
 
-/// Every test says when an element is right, so a NaN, which fails all comparisons, is wrong.
+/// Each comparison here is true for a right element, so a NaN, which fails them all, counts as
+/// wrong.
 __host__ __device__ Fault judge(const View& got, float expected, Position at, Tolerance tolerance) {
   if (got.poisoned(at.row * got.stride + at.col)) return Fault::unwritten;
   const float value = got.get(at);

@@ -21,7 +21,7 @@ class FailureMap {
 
   [[nodiscard]] std::int64_t counter_count() const { return rows_ * cols_ * fault_kinds; }
 
-  /// Which counter counts this fault at this place.
+  /// The index of the counter for this kind of fault in the cell that contains `at`.
   [[nodiscard]] __host__ __device__ std::int64_t counter(Position at, Fault fault) const {
     return (at.row / cell_m_ * cols_ + at.col / cell_n_) * fault_kinds + static_cast<int>(fault);
   }

@@ -14,7 +14,8 @@ T at_or_default(const std::vector<T>& values, std::size_t index) {
   return index < values.size() ? values[index] : T{};
 }
 
-/// The case's next layout. The baseline's own inputs take none.
+/// Takes the next of the case's layouts for this operand. An input that only the baseline reads is
+/// packed, and takes none.
 Layout layout_for(const OperandSpec& spec, const Case& test, std::size_t& index) {
   return spec.for_baseline ? Layout{} : at_or_default(test.layouts, index++);
 }
@@ -151,7 +152,8 @@ Verdict Testbed::judge_outputs(Status status, std::size_t count) {
 
   job_.second_reference(place_, call(), views_of(expected_));
   Verdict verdict;
-  // Backwards, because the first output is the last step's, and the error to report.
+  // The outputs are checked from last to first. In a job of two steps that is the order in which
+  // they are computed, and it leaves the first output's error in the verdict.
   for (std::size_t i = count; i-- > 0;) {
     const View& got = outputs_[i].view();
     const View& expected = expected_[i].view();

@@ -54,8 +54,8 @@ class Testbed {
   /// Inputs that it damaged are restored, for the next kernel's sake.
   Verdict judge(Status status);
 
-  /// As `check`, by the first output's overall error. A library may round partial sums to its
-  /// type, which our kernels may not; forbidding that would slow the baseline.
+  /// Like `check`, but judges only the first output's overall error. A library may round partial
+  /// sums to its type, which our kernels may not; forbidding that would slow the baseline.
   Verdict check_baseline(const Kernel& baseline);
 
   /// How the first output, as it stands, fares under another tolerance.

@@ -12,11 +12,12 @@
 
 namespace ladder {
 
-/// Everything that can change which variant wins.
+/// The tuning cache's key for this call: everything that can change which variant wins.
 tune::Key tuning_key(const std::string& gpu_name, const Chapter& chapter, const Testbed& testbed);
 
-/// The variant in the cache; else, given a timer, the winner of a search, which is printed on
-/// standard error and stored; else the untuned choice. `search_again` passes over the cache.
+/// Returns the variant that the cache holds. Without one, and given a timer, it searches, prints
+/// the ranking on standard error and stores the winner. Otherwise it returns the untuned choice.
+/// `search_again` ignores the cache.
 Kernel tuned_kernel(const Gpu& gpu, const Chapter& chapter, const Form& form, Testbed& testbed,
                     const Timer* timer, bool search_again, std::uint64_t seed);
 

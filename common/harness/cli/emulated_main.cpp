@@ -1,5 +1,5 @@
 /// @file
-/// The `main` of every chapter's twin, NAME.cpu, whose kernels run on the emulator.
+/// The `main` of every chapter's second program, NAME.cpu, whose kernels run on the emulator.
 
 #include <fmt/core.h>
 
@@ -61,7 +61,7 @@ void require_quick(const Job& job, const Tiling& tiling, const Shape& shape) {
                           to_string(shrunk_to(emulation_limit::sweep, job, tiling, shape))));
 }
 
-/// Ten times what the slowest kernels need.
+/// Sets the emulator's time limit for a launch to ten times what the slowest kernels need.
 void allow_time_for(double cost) { emulator::allow_seconds(10 + cost / 1e7); }
 
 Exit run_chapter(const Chapter& chapter, int argc, char** argv) {

@@ -1,5 +1,5 @@
 /// @file
-/// How a chapter's program hands its command line to its twin, which runs on the emulator.
+/// How a chapter's program hands its command line to NAME.cpu, which runs on the emulator.
 #pragma once
 
 #include <string>

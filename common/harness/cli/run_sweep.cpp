@@ -22,7 +22,7 @@ class CaseChooser {
     const Tiling& tiling = runner_.chapter.tiling;
     const bool emulated = runner_.place == Place::host;
     if ((emulated || runner_.small) && test.procedure == Case::Procedure::repeatedly) {
-      // Its size is not its point.
+      // This case tests that runs repeat their bits, which a smaller shape shows too.
       test.shape = shrunk_to(emulation_limit::by_default, job, tiling, test.shape);
     }
     const double cost = emulation_cost(job, tiling, test.shape);

@@ -15,7 +15,7 @@ struct Fp8Format {
   static constexpr int sign = 0x80;
   static constexpr int fractions = 8;  ///< Values for each exponent.
 
-  /// The gap between the smallest numbers.
+  /// The spacing of the subnormal numbers.
   [[nodiscard]] __host__ __device__ float step() const { return fnuz ? 0x1p-10F : 0x1p-9F; }
 
   [[nodiscard]] __host__ __device__ float decode(std::uint8_t code) const {

@@ -52,7 +52,7 @@ constexpr Fill twos{Fill::Kind::constant, 2};
 
 class Operand {
  public:
-  /// Starts poisoned throughout.
+  /// Allocates the matrix and its guard bands, and fills both with `poison_byte`.
   Operand(Place place, const OperandSpec& spec, const Layout& layout);
 
   /// What the constructor would allocate. A double, because a hopeless size must not overflow.

@@ -1,5 +1,5 @@
 /// @file
-/// Loops that run where the data is: as a kernel on the GPU, or as they stand on the host.
+/// Loops that run where the data is: as a kernel on the GPU, or as plain loops on the host.
 #pragma once
 
 #include <algorithm>

@@ -15,7 +15,7 @@ using Shape = std::vector<int>;
 /// how many there must be. Throws a refusal that names what is wrong.
 Shape parse_shape(std::string_view text, std::string_view pattern);
 
-/// "64x128x32".
+/// Writes a shape as "64x128x32".
 std::string to_string(const Shape& shape);
 
 }  // namespace ladder

@@ -9,7 +9,7 @@ constexpr int read_threads = 256;
 constexpr int reads_in_flight = 4;
 constexpr int reads_per_block = read_threads * reads_in_flight;
 
-/// Keeps the compiler from dropping the reads. Nothing ever looks at it.
+/// The read kernel may store here, so that the compiler cannot drop its loads. Nothing reads it.
 __device__ unsigned sink;
 
 __global__ void harness_read(const uint4* first, std::int64_t first_count, const uint4* second,

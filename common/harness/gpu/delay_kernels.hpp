@@ -1,5 +1,5 @@
 /// @file
-/// Kernels that take their time on purpose, and run ahead of the kernel under test.
+/// Kernels that are slow on purpose. They are queued before the kernel under test.
 #pragma once
 
 #include "common/harness/data/memory.hpp"

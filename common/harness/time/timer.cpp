@@ -28,7 +28,8 @@ int copy_count(double set_bytes) {
   return static_cast<int>(std::min<double>(std::ceil(4 * l2 / set_bytes), max_calls));
 }
 
-/// Close rivals get the same number of calls, so that the card heats alike under each.
+/// The number of calls in one sample. Contenders within a factor of two of the fastest get its
+/// number, so that the card heats alike under each.
 int call_count(double call_us, double fastest_us, const Protocol& protocol) {
   const double basis = call_us < 2 * fastest_us ? fastest_us : call_us;
   return static_cast<int>(std::clamp<double>(std::round(protocol.sample_us / basis), 1, max_calls));
@@ -86,8 +87,8 @@ double Timer::estimate_us(const Contender& contender) const {
   return first > slow_call_us ? first : elapsed_us(one_call);
 }
 
-/// Reading the ballast empties L2 of what the last sample left, which rotation alone would not do
-/// for a sample of one or two calls.
+/// The ballast is a buffer that is read before each sample, to evict from L2 what the last sample
+/// left. Rotating the operands would not do that for a sample of one or two calls.
 void Timer::rest(std::chrono::milliseconds duration) const {
   if (duration.count() == 0) return;
   require(read_only({ballast_.data(), ballast_.size()}, {}, {stream_.get()}), "emptying L2");

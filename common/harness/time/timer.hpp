@@ -22,7 +22,7 @@ struct Protocol {
 
 constexpr Protocol rested{11, std::chrono::milliseconds(10), {}, 1000};
 constexpr Protocol sustained{100, {}, std::chrono::milliseconds(300), 1000};
-/// For picking finalists among many candidates. Never for a published figure.
+/// The quick protocol picks a search's finalists. No published figure uses it.
 constexpr Protocol screening{3, std::chrono::milliseconds(1), {}, 250};
 
 struct Contender {
@@ -32,7 +32,7 @@ struct Contender {
 
 class Timer {
  public:
-  /// Copies the problem's operands until the copies total about four times L2.
+  /// Copies the testbed's operands until the copies total about four times L2.
   explicit Timer(const Testbed& testbed);
 
   /// The GPU memory that the constructor would allocate.
@@ -42,7 +42,7 @@ class Timer {
   [[nodiscard]] std::vector<Samples> time(const std::vector<Contender>& contenders,
                                           const Protocol& protocol, std::uint64_t seed) const;
 
-  /// Runs it once on each copy of the operands, untimed.
+  /// Runs the contender once on each copy of the operands, untimed.
   void run_on_every_copy(const Contender& contender) const {
     enqueue(contender, static_cast<int>(sets_.size()));
   }

@@ -35,7 +35,8 @@ Result time_versus_baseline(const Gpu& gpu, Testbed& testbed, const Timer& timer
   contenders.insert(contenders.end(), extras.begin(), extras.end());
   const std::vector<Kernel> parts = testbed.job().parts();
   for (const Kernel& part : parts) contenders.push_back({part});
-  if (!parts.empty()) timer.run_on_every_copy(contender);  // A stage reads what the last wrote.
+  // A part reads the outputs of the part before it, so the whole job first fills every copy's.
+  if (!parts.empty()) timer.run_on_every_copy(contender);
   if (theirs.passed()) contenders.push_back({baseline});
   std::vector<Samples> samples = timer.time(contenders, protocol, seed);
   if (theirs.passed()) {

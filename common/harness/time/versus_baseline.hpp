@@ -22,7 +22,7 @@ struct Result {
   Samples samples = {};  ///< Empty where nothing was timed, like the two below.
   Samples baseline_samples = {};
   std::vector<Samples> extra_samples = {};
-  std::vector<std::pair<std::string, double>> part_us = {};  ///< For each of Job::stages.
+  std::vector<std::pair<std::string, double>> part_us = {};  ///< For each of Job::parts.
 
   /// Above 1, ours is faster. Only where the baseline was timed.
   [[nodiscard]] double ratio() const { return median(baseline_samples) / median(samples); }

@@ -40,7 +40,7 @@ std::vector<Case> fp8_cases(const Tiling& tiling, std::uint64_t seed, bool colum
   }
   const Fill codes{Fill::Kind::codes};
   const std::vector<Layout> aligned(2, {.align_rows = true});
-  // Halving an e4m3fnuz code loses the last bit of the smallest ones.
+  // A kernel that halves e4m3fnuz values to fit e4m3fn loses the last bit of the smallest ones.
   const std::optional<Tolerance> lost =
       rounds_inputs ? std::optional<Tolerance>({0, 0x1p-10}) : std::nullopt;
   cases.insert(cases.end(),

@@ -90,7 +90,8 @@ class Fp8Job : public Job {
     return gemm_emulated_flops(shape, tiling);
   }
 
-  /// The scales are left out: every chapter must take them at any alignment.
+  /// The scales are not among these operands, because every chapter must take them at any
+  /// alignment.
   [[nodiscard]] std::vector<View> tiled_operands(const Call& call) const override {
     return {call.inputs[0], call.inputs[1], call.outputs[0]};
   }
@@ -114,7 +115,8 @@ class Fp8Job : public Job {
   }
 
   /// Precise means the contest's absolute term, and far less than its relative 2%. Otherwise the
-  /// FP8 tensor cores cut each sum to about 13 bits, before scales that may enlarge it tenfold.
+  /// FP8 tensor cores cut each accumulator to about 13 bits, before scales that may enlarge it
+  /// tenfold.
   [[nodiscard]] Tolerance tolerance(const Shape& shape, std::size_t /*output*/,
                                     bool simple) const override {
     if (simple) return {};

@@ -29,7 +29,8 @@ Status status_of(cublasStatus_t status) {
 
 void expect(cublasStatus_t status) { require(status_of(status), "setting up cuBLAS"); }
 
-/// Created at first use and left to the end of the process, when the runtime may already be gone.
+/// The handles are created at first use and never destroyed, because at the end of the process the
+/// CUDA runtime may already be gone.
 struct Library {
   cublasHandle_t handle = nullptr;
   cublasLtHandle_t lt = nullptr;
@@ -118,7 +119,7 @@ Status cublas_gemm(const Call& call, const Context& context) {
   const View& a = call.inputs[0];
   const View& b = call.inputs[1];
   const View& c = call.outputs[0];
-  expect(cublasSetStream(library.handle, context.stream));  // This forgets the workspace.
+  expect(cublasSetStream(library.handle, context.stream));  // This resets the workspace.
   expect(cublasSetWorkspace(library.handle, library.workspace.data(), workspace_bytes));
   return status_of(cublasGemmEx_64(library.handle, b_operation(call), CUBLAS_OP_N, c.cols, c.rows,
                                    a.cols, &one, b.data, data_type(b), leading(b), a.data,

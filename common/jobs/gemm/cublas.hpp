@@ -1,5 +1,5 @@
 /// @file
-/// The GEMM baselines, each with fp32 sums, TF32 off, and the workspace that Hopper wants.
+/// The GEMM baselines, each with fp32 accumulators, TF32 off, and the workspace that Hopper wants.
 #pragma once
 
 #include <string>

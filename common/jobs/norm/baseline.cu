@@ -23,7 +23,8 @@ __device__ uint4 add_pairs(const uint4& first, const uint4& second) {
   return bits;
 }
 
-/// The sum goes to `sum`; and again to `copy`, or half of it in place of FP8 values.
+/// Adds two inputs into `sum`. To write as many bytes as a norm with two outputs, it also stores
+/// the result in `copy`: all of it for the serving form, and half of it for the FP8 form.
 template <typename Pair, NormOutput output>
 __global__ void __launch_bounds__(threads) harness_add(const uint4* first, const uint4* second,
                                                        uint4* sum, void* copy, std::int64_t count) {

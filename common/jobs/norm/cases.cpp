@@ -40,7 +40,8 @@ std::vector<Case> norm_cases(std::uint64_t seed, int operands) {
     cases.push_back({"one stride longer than the others", {3, 64}, {}, layouts});
     cases.push_back({"one stride longer than the others", {3, 2048}, {}, layouts});
   }
-  // Around a half-warp's, a warp's and a block's share of a row, and what its registers hold.
+  // The kernels change their plan where a row outgrows half a warp, a warp, a block, or a block's
+  // registers. These hidden sizes lie on both sides of each such limit.
   for (const int edge : {8, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768, 65536}) {
     for (const int hidden : {edge - 8, edge - 1, edge, edge + 1, edge + 8}) {
       if (hidden > 0)

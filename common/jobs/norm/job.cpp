@@ -46,7 +46,7 @@ class NormJob : public Job {
     return {quantized[0], sum, quantized[1]};
   }
 
-  /// An add, a square and its sum, and two products.
+  /// Each element costs five FLOPs: the add, the square and its accumulation, and two products.
   [[nodiscard]] double flops(const Shape& shape) const override {
     return 5.0 * shape[0] * shape[1];
   }

@@ -15,7 +15,7 @@ const Job& second_step() { return k_major_fp8_job(); }
 
 Shape norm_shape(const Shape& shape) { return {shape[0], shape[2]}; }
 
-/// The second step's operands. It writes to `c`.
+/// The product's part of a call: the norm's FP8 outputs and B as inputs, and `c` as the output.
 Call product_of(const Call& call, const View& c) {
   return {{call.outputs[2], call.inputs[3], call.outputs[3], call.inputs[4]}, {c}};
 }

@@ -45,7 +45,8 @@ class QuantizeJob : public Job {
     quantize_reference(place, call, block_rows_);
   }
 
-  /// A value is within half a gap of the exact quotient, and a scale within two fp32 roundings.
+  /// A value is within half an e4m3 step (ulp) of the exact quotient, and a scale within two fp32
+  /// roundings.
   [[nodiscard]] Tolerance tolerance(const Shape& /*shape*/, std::size_t output,
                                     bool /*simple*/) const override {
     const double roundings = 4 * unit_roundoff(ElementType::fp32);
@@ -53,7 +54,8 @@ class QuantizeJob : public Job {
                        : Tolerance{roundings, 0};
   }
 
-  /// For the baseline alone. A copy of half of the job's bytes moves as many as the job does.
+  /// Only the baseline uses the workspace. It copies half as many bytes as the job moves, because a
+  /// copy both reads and writes each byte.
   [[nodiscard]] std::size_t workspace_bytes(const Shape& shape) const override {
     return static_cast<std::size_t>(bytes(shape) / 2) / allocation_alignment * allocation_alignment;
   }

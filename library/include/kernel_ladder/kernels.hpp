@@ -87,7 +87,7 @@ struct Context {
   std::size_t workspace_bytes = 0;
 };
 
-/// C[M,N] = A[M,K] · B[N,K]ᵀ with fp32 sums: a linear layer with weights B. From sm_75.
+/// C[M,N] = A[M,K] · B[N,K]ᵀ with fp32 accumulators: a linear layer with weights B. From sm_75.
 Status gemm(Matrix<const fp16> a, Matrix<const fp16> b, Matrix<fp16> c,
             const Context& context = {});
 /// The same in bf16.
@@ -96,7 +96,7 @@ Status gemm(Matrix<const bf16> a, Matrix<const bf16> b, Matrix<bf16> c,
 
 enum class Precision : std::uint8_t {
   fast,     ///< On FP8 tensor cores, which keep about 14 bits of each block's sum.
-  precise,  ///< Widened to fp16, with fp32 sums throughout.
+  precise,  ///< Widened to fp16, with fp32 accumulators throughout.
 };
 
 /// C[M,N] = (A[M,K] ∘ a_scale) · (B[N,K] ∘ b_scale)ᵀ. `a_scale` is M × ⌈K/128⌉ and `b_scale` is

@@ -30,7 +30,7 @@ def _admit(out: Tensor | None = None, **tensors: Tensor) -> None:
 
 
 def gemm(a: Tensor, b: Tensor, out: Tensor | None = None, *, pdl: bool = False) -> Tensor:
-    """a·bᵀ with fp32 sums, as `F.linear(a, b)`: a is [..., K] and b is [N, K], in fp16 or bf16."""
+    """a·bᵀ as `F.linear(a, b)`, accumulated in fp32: a is [..., K], b is [N, K], fp16 or bf16."""
     _admit(a=a, b=b, out=out)
     if out is None:
         result: Tensor = operators.gemm(a, b, pdl)

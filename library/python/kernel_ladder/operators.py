@@ -1,6 +1,6 @@
 """The custom operators, which PyTorch knows as `torch.ops.kernel_ladder.*`.
 
-Each has a twin of the same name in `shapes`, which checks the arguments and makes the outputs.
+Each has a function of the same name in `shapes`, which checks the arguments and makes the outputs.
 """
 
 from collections.abc import Callable, Sequence
