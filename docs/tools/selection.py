@@ -82,3 +82,15 @@ def floor_ratio(card: Card) -> Callable[[Row], float]:
     return lambda row: float(
         row.values["baseline_us"] / max(row.values.get("read_us", 0), row.values["flops"] / rate)
     )
+
+
+def read_rows(card: Card) -> list[Row]:
+    """The products beside which the kernel that only reads A and B was timed."""
+    return [row for row in card.rows() if row.operation == "gemm" and "read_us" in row.values]
+
+
+def read_tbps(row: Row) -> float:
+    """The rate of the read-only kernel. The record's bytes include C, which that does not read."""
+    m, n, k = row.shape
+    inputs = m * k + n * k
+    return row.gbps("read_us") / 1e3 * inputs / (inputs + m * n)

@@ -101,7 +101,8 @@ def roofline(card: Card, series: Series) -> Figure:
     figure = new_figure(6, "Each chapter under the best rates that any kernel reached", card)
     axes = figure.add_subplot(xscale="log", yscale="log")
     times = ("time_us", "baseline_us")
-    bandwidth = max(row.gbps(time) for row in series["all"] for time in times) / 1e3
+    rates = [row.gbps(time) / 1e3 for row in series["all"] for time in times]
+    bandwidth = max(rates + [selection.read_tbps(row) for row in selection.read_rows(card)])
     placed = {
         row.chapter: (row.values["flops"] / row.values["bytes"], row.tflops)
         for row in series["points"]
@@ -115,7 +116,7 @@ def roofline(card: Card, series: Series) -> Figure:
                 *zip(*points), "o", color=colour, zorder=3, label=f"{roof}: {peak:,.0f} TFLOP/s"
             )
             ridge = peak / bandwidth
-    slope = f"memory: {bandwidth:.2f} TB/s"
+    slope = f"memory: {bandwidth:.1f} TB/s"
     axes.plot([left, ridge], [left * bandwidth, ridge * bandwidth], color=MUTED, label=slope)
     axes.set(xlim=(left, right), xlabel="FLOPs for each byte that memory moved", ylabel="TFLOP/s")
     for axis in (axes.xaxis, axes.yaxis):

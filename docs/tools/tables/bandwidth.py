@@ -2,19 +2,13 @@
 
 from __future__ import annotations
 
-from bench.results import Card, Row
+from bench.results import Card
+from docs.tools.selection import read_rows, read_tbps
 from docs.tools.tables.markdown import NOT_MEASURED, show_shape
 
 
-def read_tbps(row: Row) -> float:
-    """The rate of the read-only kernel. The record's bytes include C, which that does not read."""
-    m, n, k = row.shape
-    inputs = m * k + n * k
-    return row.gbps("read_us") / 1e3 * inputs / (inputs + m * n)
-
-
 def block(card: Card) -> str:
-    rows = [row for row in card.rows() if row.operation == "gemm" and "read_us" in row.values]
+    rows = read_rows(card)
     if not rows:
         return NOT_MEASURED
     best = max(rows, key=read_tbps)
