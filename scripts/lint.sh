@@ -44,7 +44,7 @@ cuda=$(dirname "$(dirname "$(readlink -f "${CUDACXX:-$(command -v nvcc)}")")")
 mkdir -p "$build_dir/lint" && touch "$build_dir/lint/curand_mtgp32_kernel.h"
 # clang cannot read nvcc's command lines, so .cu files get their own.
 sources cu | xargs -P "$(nproc)" -I{} clang-tidy-22 --quiet {} -- -x cuda --cuda-host-only \
-  -nocudalib "--cuda-path=$cuda" -Wno-unknown-cuda-version -std=c++20 -I. \
+  -nocudalib "--cuda-path=$cuda" -Wno-unknown-cuda-version -std=c++20 -I. -Idocs/example \
   -isystem "$cuda/include/cccl" -idirafter "$build_dir/lint"
 sources cpp | xargs -P "$(nproc)" -n1 clang-tidy-22 --quiet -p "$build_dir" \
   --extra-arg=-Wno-unknown-warning-option

@@ -6,13 +6,13 @@
 
 namespace ladder::emulator {
 
-void mma(Format format, float* sums, const std::uint32_t* a, std::uint32_t b0, std::uint32_t b1) {
+void mma(Format format, float* acc, const std::uint32_t* a, std::uint32_t b0, std::uint32_t b1) {
   struct Operands {
-    float* sums;
+    float* acc;
     const std::uint32_t* a;
     std::array<std::uint32_t, 2> b;
   };
-  with_whole_warp("mma", Operands{sums, a, {b0, b1}}, [&](const auto& lanes) {
+  with_whole_warp("mma", Operands{acc, a, {b0, b1}}, [&](const auto& lanes) {
     Row left[ptx::mma_m];
     Row right[ptx::mma_n];
     std::array<float*, warp_size> all_sums;
@@ -23,7 +23,7 @@ void mma(Format format, float* sums, const std::uint32_t* a, std::uint32_t b0, s
       };
       for (int i = 0; i < 4; ++i) place(left, i % 2, i / 2, lanes[lane]->a[i]);
       for (int i = 0; i < 2; ++i) place(right, 0, i, lanes[lane]->b[i]);
-      all_sums[lane] = lanes[lane]->sums;
+      all_sums[lane] = lanes[lane]->acc;
     }
     multiply(format, left, right, 1, all_sums);
   });

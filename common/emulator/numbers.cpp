@@ -69,8 +69,8 @@ std::uint16_t cvt_e4m3x2(float first, float second) {
   return __nv_cvt_float2_to_fp8x2({first, second}, __NV_SATFINITE, __NV_E4M3);
 }
 
-std::uint16_t cvt_e4m3x2(std::uint32_t halves) {
-  return cvt_e4m3x2(__ushort_as_half(halves & 0xffff), __ushort_as_half(halves >> 16));
+std::uint16_t cvt_e4m3x2(std::uint32_t f16x2) {
+  return cvt_e4m3x2(__ushort_as_half(f16x2 & 0xffff), __ushort_as_half(f16x2 >> 16));
 }
 
 }  // namespace ladder::ptx

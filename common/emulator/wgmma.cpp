@@ -1,6 +1,6 @@
 /// @file
 /// `wgmma`, with both operands K-major in shared memory. Each warp makes 16 of the 64 rows. It
-/// reads its operands and writes its sums only when a wait demands it.
+/// reads its operands and writes its accumulator only when a wait demands it.
 
 #include <algorithm>
 
@@ -36,19 +36,19 @@ void read_rows(std::uint64_t descriptor, int first, int count, Row* rows) {
 
 }  // namespace
 
-void wgmma(Format format, int width, float* sums, std::uint64_t a, std::uint64_t b,
+void wgmma(Format format, int width, float* acc, std::uint64_t a, std::uint64_t b,
            bool accumulate) {
   struct Operands {
-    float* sums;
+    float* acc;
     std::uint64_t a, b;
   };
-  with_whole_warp("wgmma", Operands{sums, a, b}, [&](const auto& lanes) {
+  with_whole_warp("wgmma", Operands{acc, a, b}, [&](const auto& lanes) {
     std::array<float*, warp_size> all_sums;
     for (int lane = 0; lane < warp_size; ++lane) {
       if (lanes[lane]->a != a || lanes[lane]->b != b) {
         fault(fmt::format("gives wgmma other descriptors than lane {} of its warp does", lane));
       }
-      all_sums[lane] = lanes[lane]->sums;
+      all_sums[lane] = lanes[lane]->acc;
     }
     const int top = self->index / warp_size % ptx::warpgroup_warps * ptx::mma_m;
     self->warp->wgmmas.start([=] {
