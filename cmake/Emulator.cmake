@@ -3,7 +3,7 @@
 # ladder_emulated_kernels(<library> <source>...)
 #
 # In the .cu files among these, the compiler has every load and store checked by
-# common/emulator/memory.cpp, and fills variables that have no initialiser with a pattern.
+# common/emulator/machine/memory.cpp, and fills variables that have no initialiser with a pattern.
 function(ladder_emulated_kernels library)
   # -O1 compiles quickly, and -g1 lets a fault name its lines.
   set(flags $<$<NOT:$<CONFIG:Debug>>:-O1> $<$<NOT:$<CONFIG:Debug>>:-g1> -fno-strict-aliasing

@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp instructions/*.cpp machine/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/fiber_[a-z]+\\.cpp$")
 add_library(ladder_emulator OBJECT ${sources})
 target_link_libraries(ladder_emulator PUBLIC ladder_core fmt::fmt)
