@@ -9,6 +9,8 @@ option(LADDER_PROGRAMS "Build the chapters' programs, and not only the library"
 option(LADDER_INSTALL "Generate the install and package rules" ${PROJECT_IS_TOP_LEVEL})
 include(CMakeDependentOption)
 cmake_dependent_option(LADDER_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL} LADDER_PROGRAMS OFF)
+cmake_dependent_option(LADDER_EMULATOR "Build each chapter for the CPU emulator too"
+                       ${PROJECT_IS_TOP_LEVEL} LADDER_PROGRAMS OFF)
 cmake_dependent_option(LADDER_BENCH "Build the benchmark" ${PROJECT_IS_TOP_LEVEL} LADDER_PROGRAMS OFF)
 
 include(GNUInstallDirs)

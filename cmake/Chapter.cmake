@@ -1,4 +1,5 @@
 include("${CMAKE_CURRENT_LIST_DIR}/Emulator.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/Jobs.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/Needs.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/TuningVersion.cmake")
 
@@ -15,7 +16,7 @@ endif()
 # *_test.cpp), its program, its place in the benchmark and its tests. NEEDS 80 means sm_80 or later,
 # and NEEDS 90a that architecture alone. A TUNABLE chapter's stored winners go stale when its code
 # changes. Only a capstone USES other chapters. Each of SWEEPS is a further --check test.
-# A GPU_ONLY chapter uses something that the emulator lacks, and gets no twin.
+# A GPU_ONLY chapter uses something that the emulator lacks, and gets no NAME.cpu.
 function(ladder_chapter)
   cmake_parse_arguments(PARSE_ARGV 0 chapter "TUNABLE;GPU_ONLY" "NEEDS" "USES;SWEEPS")
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME name)
@@ -42,23 +43,22 @@ function(ladder_chapter)
   endif()
   file(GLOB registration_sources CONFIGURE_DEPENDS main.cpp study.cpp)
   add_library(${name}_registration OBJECT ${registration_sources})
-  target_link_libraries(${name}_registration INTERFACE ${name}_kernels PUBLIC ladder_jobs)
+  target_link_libraries(${name}_registration PUBLIC ladder_harness)
+  ladder_link_jobs(${name}_registration ${registration_sources})
   target_compile_definitions(${name}_registration PRIVATE
     LADDER_CHAPTER="${name}" LADDER_NEEDS=${needs_number} LADDER_NEEDS_EXACTLY=${needs_exactly}
     LADDER_SOURCE_HASH="${hash}")
 
   add_executable(${name})
-  target_link_libraries(${name} PRIVATE ${name}_registration ladder_main)
+  target_link_libraries(${name} PRIVATE ${name}_registration ${name}_kernels ladder_main)
   if(name IN_LIST ladder_chapters)  # The documentation's example is a chapter, but not on the ladder.
-    set_property(GLOBAL APPEND PROPERTY ladder_registrations ${name}_registration)
+    set_property(GLOBAL APPEND PROPERTY ladder_registrations ${name}_registration ${name}_kernels)
     add_dependencies(chapters ${name})
   endif()
 
   if(LADDER_EMULATOR AND NOT chapter_GPU_ONLY)
-    ladder_emulated_kernels(${name}_emulated ${sources})
-    list(TRANSFORM chapter_USES APPEND _emulated OUTPUT_VARIABLE used_twins)
-    target_link_libraries(${name}_emulated PUBLIC ${used_twins})
-    ladder_emulated_chapter(${name}.cpu ${name} ${name}_emulated)
+    ladder_keep_ptx(${name}_kernels)
+    ladder_emulated_chapter(${name}.cpu ${name} ${name}_kernels)
     add_dependencies(${name} ${name}.cpu)
   endif()
 

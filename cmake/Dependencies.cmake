@@ -28,16 +28,6 @@ if(LADDER_TESTS)
   ladder_dependency(GTest 1.11 google/googletest v1.17.0)
 endif()
 
-# Boost is too large to fetch for one class, and the C library can stand in for it.
-option(LADDER_EMULATOR "Build each chapter for the CPU emulator too" ${PROJECT_IS_TOP_LEVEL})
-if(LADDER_EMULATOR)
-  set(Boost_USE_STATIC_LIBS ON)
-  find_package(Boost 1.69 CONFIG QUIET COMPONENTS context)
-  if(NOT TARGET Boost::context)
-    message(STATUS "Boost.Context is not installed: the emulator will use ucontext, which is slower")
-  endif()
-endif()
-
 if(LADDER_BENCH)
   set(BENCHMARK_ENABLE_TESTING OFF)
   set(BENCHMARK_ENABLE_INSTALL OFF)

@@ -1,42 +1,22 @@
-# Compiling kernels as host C++, and linking them with the emulator. See docs/emulator.md.
+# Linking kernels with the emulator. See docs/emulator.md.
 
-# ladder_emulated_kernels(<library> <source>...)
+# ladder_keep_ptx(<target>)
 #
-# In the .cu files among these, the compiler has every load and store checked by
-# common/emulator/machine/memory.cpp, and fills variables that have no initialiser with a pattern.
-function(ladder_emulated_kernels library)
-  # -O1 compiles quickly, and -g1 lets a fault name its lines.
-  set(flags $<$<NOT:$<CONFIG:Debug>>:-O1> $<$<NOT:$<CONFIG:Debug>>:-g1> -fno-strict-aliasing
-            -ftrivial-auto-var-init=pattern -fsanitize=kernel-address,alignment -Wno-unknown-pragmas)
-  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-    list(APPEND flags --param=asan-instrumentation-with-call-threshold=0 -Wno-subobject-linkage
-                      -Wno-psabi)
-  else()
-    list(APPEND flags -mllvm=-asan-instrumentation-with-call-threshold=0 -mllvm=-asan-stack=0
-                      -mllvm=-asan-globals=0 -Wno-pass-failed)
+# Makes nvcc keep the target's PTX in its objects, as plain text, which is what the emulator reads.
+function(ladder_keep_ptx target)
+  get_target_property(architectures ${target} CUDA_ARCHITECTURES)
+  list(TRANSFORM architectures REPLACE "^([0-9]+a?)-real$" "\\1-real;\\1-virtual")
+  if(NOT architectures MATCHES "(^|;)90")  # The counters are to be those of Hopper's code.
+    list(APPEND architectures 90-virtual)
   endif()
-
-  add_library(${library} STATIC)
-  foreach(source IN LISTS ARGN)
-    if(source MATCHES "\\.cu$")
-      cmake_path(ABSOLUTE_PATH source OUTPUT_VARIABLE kernel)
-      cmake_path(GET source STEM stem)
-      set(source "${CMAKE_CURRENT_BINARY_DIR}/${library}.${stem}.cpp")
-      file(CONFIGURE OUTPUT "${source}" CONTENT
-           "#include \"common/emulator/builtins.hpp\"\n#include \"@kernel@\"\n" @ONLY)
-      set_source_files_properties("${source}" PROPERTIES COMPILE_OPTIONS "${flags}")
-    endif()
-    target_sources(${library} PRIVATE "${source}")
-  endforeach()
-  target_include_directories(${library} BEFORE PRIVATE "${PROJECT_BINARY_DIR}/twins")
-  target_link_libraries(${library} PUBLIC ladder_core)
+  set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES "${architectures}")
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--no-compress;--threads=2>")
 endfunction()
 
-# A program with this chapter's own main.cpp, and the given library of emulated kernels.
+# ladder_emulated_chapter(<program> <chapter> <library of kernels>)
 #
-# The emulator's objects are linked ahead of the kernels. Of an inline function that both have, the
-# linker then keeps the copy whose accesses are not checked.
+# Makes a program with this chapter's own main.cpp, which runs these kernels on the emulator.
 function(ladder_emulated_chapter program chapter kernels)
-  add_executable(${program} $<TARGET_OBJECTS:${chapter}_registration>)
-  target_link_libraries(${program} PRIVATE ladder_emulated_main ladder_emulator ${kernels} ladder_jobs)
+  add_executable(${program})
+  target_link_libraries(${program} PRIVATE ladder_emulator ladder_emulated_main ${chapter}_registration ${kernels})
 endfunction()

@@ -13,15 +13,23 @@ target_link_libraries(ladder_tune PUBLIC ladder_core PRIVATE fmt::fmt nlohmann_j
 file(GLOB_RECURSE harness_sources CONFIGURE_DEPENDS harness/*.cpp harness/*.cu)
 list(FILTER harness_sources EXCLUDE REGEX "/(emulated_)?main\\.cpp$")
 add_library(ladder_harness STATIC ${harness_sources})
+# These two only read a command line or a small file, and optimising their libraries takes seconds.
+set_source_files_properties(harness/cli/options.cpp tune/cache.cpp PROPERTIES COMPILE_OPTIONS -O0)
 target_compile_options(ladder_harness PUBLIC "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>")
 target_link_libraries(ladder_harness
   PUBLIC ladder_tune fmt::fmt
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 # Each folder of jobs/ describes one operation to the engine.
-file(GLOB job_sources CONFIGURE_DEPENDS jobs/*/*.cpp jobs/*/*.cu)
-add_library(ladder_jobs STATIC ${job_sources})
-target_link_libraries(ladder_jobs PUBLIC ladder_harness PRIVATE CUDA::cublas CUDA::cublasLt)
+add_library(ladder_jobs INTERFACE)
+file(GLOB job_folders CONFIGURE_DEPENDS LIST_DIRECTORIES true jobs/*)
+foreach(folder IN LISTS job_folders)
+  if(IS_DIRECTORY "${folder}")
+    ladder_job("${folder}")
+    cmake_path(GET folder FILENAME name)
+    target_link_libraries(ladder_jobs INTERFACE ladder_job_${name})
+  endif()
+endforeach()
 
 add_library(ladder_main OBJECT harness/cli/main.cpp)
 target_link_libraries(ladder_main PUBLIC ladder_harness)

@@ -45,15 +45,13 @@ set_up_build() {
   fi
   need_nvcc
 
+  # A build that is already configured has found its libraries, or fetched them.
+  [[ ! -f ${build_dir:?}/compile_commands.json ]] || return 0
   local library missing=()
   for library in fmt/core.h:libfmt-dev CLI/CLI.hpp:libcli11-dev nlohmann/json.hpp:nlohmann-json3-dev \
     gtest/gtest.h:libgtest-dev gmock/gmock.h:libgmock-dev benchmark/benchmark.h:libbenchmark-dev; do
     have_header "${library%:*}" || missing+=("${library#*:}")
   done
-  # A build that is already configured has found the rest elsewhere, or fetched them.
-  [[ ! -f ${build_dir:?}/compile_commands.json ]] || return 0
-  # The emulator works without this one, but more slowly.
-  have_header boost/context/fiber.hpp || install_packages libboost-context-dev || true
   if ((${#missing[@]} > 0)) && ! install_packages "${missing[@]}"; then
     echo "Could not install ${missing[*]}; CMake will fetch pinned releases instead." >&2
     need_program git git "Install git, or those libraries"

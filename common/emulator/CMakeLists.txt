@@ -1,30 +1,50 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp instructions/*.cpp machine/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/fiber_[a-z]+\\.cpp$")
-add_library(ladder_emulator OBJECT ${sources})
-target_link_libraries(ladder_emulator PUBLIC ladder_core fmt::fmt)
-foreach(function cudaGetDevice cudaDeviceGetAttribute cudaMemset2DAsync
-                 cudaGetDriverEntryPointByVersion)
-  target_link_options(ladder_emulator INTERFACE LINKER:--wrap=${function})
-endforeach()
+# The emulator defines the CUDA runtime's calls. A program that links it gets its objects first, so
+# the linker never looks for one of those calls in the real runtime.
+add_library(ladder_emulator INTERFACE)
+target_link_libraries(ladder_emulator INTERFACE ladder_options fmt::fmt)
+add_custom_target(emulator)
 
-if(TARGET Boost::context)
-  add_library(ladder_fibers STATIC fiber_boost.cpp)
-  target_link_libraries(ladder_fibers PRIVATE Boost::context)
-else()
-  add_library(ladder_fibers STATIC fiber_ucontext.cpp)
-endif()
-target_link_libraries(ladder_fibers PRIVATE ladder_options)
-target_link_libraries(ladder_emulator PUBLIC ladder_fibers)
+include(CheckCXXSourceRuns)
+check_cxx_source_runs([[int main() { return !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"); }]]
+                      LADDER_EMULATOR_AVX2)
+list(GET CUDAToolkit_INCLUDE_DIRS 0 toolkit_headers)
 
-# An emulated kernel has this folder first on its include path, and finds each header's twin there.
-function(ladder_twin header twin)
-  file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/twins/${header}"
-       CONTENT "#include \"common/emulator/@twin@\"\n" @ONLY)
+# A reader waits for this build before their first chapter runs. Most of a small file's time goes to
+# its headers, so each part is compiled as one file. Only what runs for each instruction is optimised.
+function(ladder_emulator_part name optimisation)
+  set(part ladder_emulator_${name})
+  add_library(${part} OBJECT ${ARGN})
+  set_target_properties(${part} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
+                                           CXX_VISIBILITY_PRESET hidden)
+  target_link_libraries(${part} PRIVATE ladder_options fmt::fmt nlohmann_json::nlohmann_json)
+  target_include_directories(${part} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_compile_definitions(${part} PRIVATE
+    LADDER_TOOLKIT_HEADERS="${toolkit_headers}" LADDER_PTXAS="${CUDAToolkit_BIN_DIR}/ptxas")
+  target_compile_options(${part} PRIVATE "$<$<NOT:$<CONFIG:Debug>>:${optimisation}>" -ffp-contract=off
+                                         "$<$<BOOL:${LADDER_EMULATOR_AVX2}>:-mavx2;-mfma>")
+  target_sources(ladder_emulator INTERFACE $<TARGET_OBJECTS:${part}>)
+  add_dependencies(emulator ${part})
 endfunction()
 
-ladder_twin(common/core/launch.cuh launch.hpp)
-ladder_twin(mma.h wmma.hpp)
-file(GLOB wrappers CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/common/ptx/*.cuh")
-foreach(header IN LISTS wrappers)
-  ladder_twin(${header} ptx.hpp)
-endforeach()
+file(GLOB instructions CONFIGURE_DEPENDS instructions/*.cpp)
+file(GLOB machine CONFIGURE_DEPENDS checks/*.cpp machine/*.cpp counters/traffic.cpp)
+file(GLOB reader CONFIGURE_DEPENDS reader/*.cpp counters/merged_accesses.cpp)
+file(GLOB runtime CONFIGURE_DEPENDS counters/*.cpp runtime/*.cpp)
+list(REMOVE_ITEM runtime ${machine} ${reader})
+
+set(stubs "${CMAKE_CURRENT_BINARY_DIR}/missing_calls.cpp")
+set(stub_maker "${PROJECT_SOURCE_DIR}/scripts/missing_calls.sh")
+add_custom_command(OUTPUT "${stubs}" COMMAND "${stub_maker}" $<TARGET_FILE:CUDA::cudart_static> "${stubs}"
+                   DEPENDS "${stub_maker}" VERBATIM)
+
+ladder_emulator_part(instructions "-O2;-ftree-vectorize" ${instructions})
+ladder_emulator_part(machine "-O2;-ftree-vectorize" ${machine})
+ladder_emulator_part(reader -O1 ${reader})
+ladder_emulator_part(runtime -O0 ${runtime})
+ladder_emulator_part(stubs -O0 "${stubs}")
+
+# What scripts/run_file.sh adds to a link line, a word on each line.
+set(objects "$<TARGET_PROPERTY:ladder_emulator,INTERFACE_SOURCES>")
+file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/emulator.link" CONTENT
+     "$<JOIN:$<GENEX_EVAL:${objects}>,\n>\n$<TARGET_FILE:fmt::fmt>\n-Wl,-rpath,$<TARGET_FILE_DIR:fmt::fmt>\n")
+add_dependencies(emulator fmt::fmt)

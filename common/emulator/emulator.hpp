@@ -1,50 +1,67 @@
 /// @file
-/// What the host sees of the emulator. It serves one host thread. See docs/emulator.md.
+/// What a host program sees of the emulator, beside the CUDA runtime that it stands in for. See
+/// docs/emulator.md.
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <stdexcept>
-#include <string_view>
+#include <string>
 #include <vector>
-
-#include "common/core/checks.hpp"
-#include "common/core/device.hpp"
-#include "common/core/grid.hpp"
 
 namespace ladder::emulator {
 
 /// The emulated GPU is a Hopper with so few SMs that small shapes take several waves.
 constexpr int architecture = 90;
 constexpr int sm_count = 4;
-constexpr int max_shared_bytes = hopper_max_shared_bytes;
+constexpr int max_shared_bytes = 227 << 10;
 constexpr int max_threads = 1024;
 constexpr int max_cluster = 8;
 
-/// A kernel broke a rule, or can never finish. The message says who, what and where.
+/// A Fault says that a kernel broke a rule, or can never finish: who, what and where.
 struct Fault : std::runtime_error {
   using runtime_error::runtime_error;
 };
 
-/// A matrix in global memory that kernels may use. The padding between its rows is no part of it.
-struct Region {
-  std::string_view name;
-  Footprint matrix;
+/// A Lack says what the program needs that the emulator does not have. The program may be right.
+struct Lack : std::runtime_error {
+  using runtime_error::runtime_error;
+};
+
+/// A program starts with the settings that its environment gives (docs/emulator.md).
+struct Settings {
+  /// The runtime's calls throw a Fault or a Lack. Otherwise they print it, and exit with 1 or 77.
+  bool throws = false;
+  bool finds_races = true;
+  /// The most blocks that an SM claims to hold at once, when a launcher asks.
+  int blocks_per_sm = 32;
+  /// Each launch prints its counters by line on standard error.
+  bool prints_counters = false;
+  /// Each launch adds its counters to this file, as a line of JSON.
+  std::string counters_file;
+  /// Each launch passes its few main counters to this function, as lines of text.
+  std::function<void(const std::string&)> summarise;
+};
+Settings& settings();
+
+/// A LentMatrix is host memory that kernels may use. The padding between its rows is no part of it.
+struct LentMatrix {
+  std::string name;
+  std::uintptr_t address;
+  std::int64_t rows;
+  std::int64_t cols;
+  std::int64_t stride;
+  std::int64_t element_bytes;
   bool writable;
 };
 
-/// From now on, any other access to global memory is a Fault.
-void confine_to(std::vector<Region> regions);
+/// Lends these matrices to the kernels that follow, and takes back those that were lent before.
+void lend(const std::vector<LentMatrix>& matrices);
 
-/// Restarts the sequence from which the orders of blocks, threads and copies are drawn.
+/// Restarts the sequence from which the orders of blocks, warps and copies are drawn.
 void seed(std::uint64_t value);
 
-/// A launch that takes more of the CPU's time than this is stopped with a Fault.
+/// Sets the CPU time after which a block that has not ended is taken for an endless loop.
 void allow_seconds(double seconds);
-
-/// What the CUDA runtime would say to this grid.
-Status check_grid(const Grid& grid);
-
-/// Runs every thread of every block to its end, or throws a Fault.
-void run(const Grid& grid, void (*kernel)());
 
 }  // namespace ladder::emulator

@@ -6,5 +6,5 @@ endif()
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
 include_directories(.)
+ladder_job("${CMAKE_CURRENT_SOURCE_DIR}/common/jobs/add_bias")
 add_subdirectory(chapters/31_add_bias)
-target_sources(31_add_bias_registration PRIVATE common/jobs/add_bias/job.cu)

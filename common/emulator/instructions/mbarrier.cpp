@@ -1,112 +1,222 @@
 /// @file
-/// `mbarrier`: a phase ends when no arrival and no byte is missing. And `st.async`.
+/// An `mbarrier` counts arrivals and bytes. Its phase ends when neither is missing, and the next
+/// phase starts at once. `st.async` is here too: it is a store that reports to an mbarrier.
 
-#include "common/emulator/machine.hpp"
-#include "common/emulator/memory.hpp"
-#include "common/emulator/ptx.hpp"
+#include "common/emulator/instructions/mbarrier.hpp"
+
+#include "common/emulator/checks/races.hpp"
+#include "common/emulator/checks/unwritten.hpp"
+#include "common/emulator/instructions/load_store.hpp"
+#include "common/emulator/machine/report.hpp"
 
 namespace ladder::emulator {
 namespace {
 
 /// The state is kept aside. The barrier's own bytes hold this, until something overwrites them.
-constexpr ptx::Barrier initialised = 0x7fff'ba55'7fff'1e55;
+constexpr u64 initialised = 0x7fff'ba55'7fff'1e55;
+constexpr Access mbarrier_access{sizeof initialised, false, "an mbarrier"};
 
-void end_phase_if_complete(Mbarrier& barrier) {
+void answer_waiters(Mbarrier& barrier, bool ended) {
+  for (const auto& [warp, lanes, answer] : std::exchange(barrier.waiting, {})) {
+    answer->set_predicate(lanes, ended ? all_lanes : 0);
+    if (ended) acquire(*warp, barrier.completed);
+    warp->wake(lanes);
+  }
+}
+
+void end_phase_if_complete(Cluster& cluster, Mbarrier& barrier) {
   if (barrier.missing_arrivals != 0 || barrier.missing_bytes != 0) return;
   ++barrier.phase;
   barrier.missing_arrivals = barrier.arrivals;
-  wake_all(barrier.waiting);
-  if (self != nullptr) yield();  // So that a stage which is released too soon is refilled too soon.
+  barrier.completed = barrier.arriving;
+  cluster.vain_waits = 0;
+  answer_waiters(barrier, true);
 }
 
-std::byte* bytes_of(const Block& block, std::uint32_t offset) {
-  return shared_bytes(block, offset, sizeof initialised, sizeof initialised, "an mbarrier");
+Action initialise(Decoder& d, Space space) {
+  return [address = d.address(0, space), count = d.steering(d.operand(1))](Warp& warp, Mask lanes) {
+    for (const int lane : each(lanes)) {
+      const int arrivals = warp[count].get<s32>(lane);
+      if (arrivals < 1 || arrivals >= 1 << 20)
+        fault(warp, lane, "an mbarrier takes 1 to 2^20-1 arrivals");
+      const Place place = locate_shared(warp, lane, address.of(warp, lane), mbarrier_access);
+      store_bytes(warp, lane, place, &initialised, sizeof initialised);
+      Mbarrier& barrier = place.region->block->mbarriers[offset_of(address.of(warp, lane))] = {};
+      barrier.arrivals = barrier.missing_arrivals = arrivals;
+    }
+  };
+}
+
+/// With `.expect_tx`, the last operand announces bytes. Otherwise it counts arrivals. The result is
+/// a token, by which a thread can wait for this phase.
+Action arrival(Decoder& d, Space space, bool drops) {
+  const bool expects = d.has("expect_tx");
+  d.has("noComplete");
+  return [=, token = d.target(0), address = d.address(1, space),
+          last = d.operand_count() > 2 ? d.steering(d.operand(2)) : d.constant(1)](Warp& warp,
+                                                                                   Mask lanes) {
+    for (const int lane : each(lanes)) {
+      Mbarrier& barrier = mbarrier_at(warp, lane, address.of(warp, lane));
+      const int arrivals = expects ? 1 : warp[last].get<s32>(lane);
+      if (expects) barrier.missing_bytes += warp[last].get<s32>(lane);
+      if (drops) barrier.arrivals -= arrivals;
+      warp[token].set(lane, u64{barrier.phase});
+      arrive(warp, lane, barrier, arrivals);
+    }
+  };
+}
+
+/// The barrier remembers only the parity of the phase that is open, and any other parity has ended.
+/// A `try_wait` may time out. Here it does so only when nothing else can run.
+Action wait_for_phase(Decoder& d, Space space) {
+  d.has("parity");
+  if (d.operand_count() > 3) d.operand(3);  // A hint of how long to wait.
+  return [answer = d.target(0), address = d.address(1, space), phase = d.steering(d.operand(2))](
+             Warp& warp, Mask lanes) {
+    const PerLane<u64> addresses = address.of(warp);
+    const Register phases = warp[phase];
+    while (lanes != 0) {
+      const int lane = first_lane(lanes);
+      const u32 parity = phases.get(lane) % 2;
+      const Mask same = lanes & lanes_where([&](int i) {
+                          return addresses[i] == addresses[lane] && phases.get(i) % 2 == parity;
+                        });
+      lanes &= ~same;
+      Mbarrier& barrier = mbarrier_at(warp, lane, addresses[lane]);
+      if (barrier.phase % 2 != parity) {
+        warp[answer].set_predicate(same, all_lanes);
+        acquire(warp, barrier.completed);
+        continue;
+      }
+      barrier.waiting.push_back({&warp, same, &warp[answer]});
+      warp.sleep(same, [&warp, &barrier, parity, at = addresses[lane], lane] {
+        const Place place = locate_shared(warp, lane, at, mbarrier_access);
+        return fmt::format(
+            "for parity {} of the mbarrier at {}, whose phase {} lacks {} of {} arrivals and {} "
+            "bytes",
+            parity, name_place(*place.region, place.offset), barrier.phase,
+            barrier.missing_arrivals, barrier.arrivals, barrier.missing_bytes);
+      });
+    }
+  };
+}
+
+Action store_async(Decoder& d) {
+  const Semantics ignored(d);
+  const Space space = d.space();
+  require(d.has("mbarrier::complete_tx::bytes"));
+  const Type& type = d.type();
+  const std::vector<Slot> from = d.sources(1, type);
+  require(std::cmp_equal(from.size(), d.vector_size()));
+  const u32 bytes = type.bytes();
+  return [=, target = d.address(0, space), barrier = d.address(2, space)](Warp& warp, Mask lanes) {
+    for (const int lane : each(lanes)) {
+      const Place to = locate_shared(warp, lane, target.of(warp, lane),
+                                     {u32(from.size() * bytes), true, "st.async"});
+      std::vector<std::pair<u64, u32>> values;
+      values.reserve(from.size());
+      for (const Slot slot : from)
+        values.emplace_back(warp[slot].get<u64>(lane), origin_of(*warp.here.frame, slot, lane));
+      start_copy(warp, lane, "st.async", to, from.size() * bytes, barrier.of(warp, lane), [=] {
+        for (Place element = to; const auto& [value, origin] : values) {
+          std::memcpy(element.data(), &value, bytes);
+          if (origin != 0) taint_shared(element, bytes, origin);
+          element.offset += bytes;
+        }
+      });
+    }
+  };
 }
 
 }  // namespace
 
-Mbarrier& mbarrier_at(std::uint32_t address) {
-  Block& block = block_at(address >> rank_shift);
-  const std::uint32_t offset = offset_of(address);
-  if (std::memcmp(bytes_of(block, offset), &initialised, sizeof initialised) != 0) {
-    fault(
-        fmt::format("uses the mbarrier at byte {} of block {}, which is not initialised yet or "
-                    "was overwritten",
-                    offset, block.index));
+Mbarrier& mbarrier_at(Warp& warp, int lane, u64 address) {
+  const Place place = locate_shared(warp, lane, address, mbarrier_access);
+  auto& barriers = place.region->block->mbarriers;
+  const auto found = barriers.find(offset_of(address));
+  if (found == barriers.end() || std::memcmp(place.data(), &initialised, sizeof initialised) != 0) {
+    fault(warp, lane,
+          fmt::format("uses the mbarrier at {}, which is not initialised yet or was overwritten",
+                      name_place(*place.region, place.offset)));
   }
-  return block.mbarriers[offset];
+  note_read(warp, stamp_of(warp, bit(lane), Stamp::strong), place, sizeof initialised);
+  return found->second;
 }
 
-void arrive(Mbarrier& barrier) {
-  if (barrier.missing_arrivals == 0) {
-    fault(
-        fmt::format("one arrival too many: an mbarrier that takes {} a phase has them all, and "
-                    "still waits for {} bytes",
-                    barrier.arrivals, barrier.missing_bytes));
+void arrive(Warp& warp, int lane, Mbarrier& barrier, int arrivals) {
+  if (arrivals > barrier.missing_arrivals) {
+    fault(warp, lane,
+          fmt::format(
+              "one arrival too many: an mbarrier that takes {} a phase lacks only {}, and {} bytes",
+              barrier.arrivals, barrier.missing_arrivals, barrier.missing_bytes));
   }
-  --barrier.missing_arrivals;
-  end_phase_if_complete(barrier);
+  release(warp, barrier.arriving);
+  barrier.missing_arrivals -= arrivals;
+  // Another warp may run next, so that a stage which is released too soon is refilled too soon.
+  if (barrier.missing_arrivals == 0) warp.yield();
+  end_phase_if_complete(warp.cluster(), barrier);
 }
 
-void count_bytes(Mbarrier& barrier, int bytes) {
+void count_bytes(Cluster& cluster, Mbarrier& barrier, int bytes) {
   barrier.missing_bytes -= bytes;
-  end_phase_if_complete(barrier);
+  end_phase_if_complete(cluster, barrier);
 }
 
-}  // namespace ladder::emulator
-
-namespace ladder::ptx {
-
-using namespace emulator;
-
-void mbarrier_init(Barrier& barrier, int arrivals) {
-  if (arrivals < 1 || arrivals >= 1 << 20) fault("an mbarrier takes 1 to 2^20-1 arrivals");
-  const std::uint32_t offset = offset_of(cvta_to_shared(&barrier));
-  std::memcpy(bytes_of(*self->block, offset), &initialised, sizeof initialised);
-  self->block->mbarriers[offset] = {arrivals, arrivals};
-}
-
-void mbarrier_arrive(Barrier& barrier) { arrive(mbarrier_at(cvta_to_shared(&barrier))); }
-
-void mbarrier_arrive_cluster(int rank, Barrier& barrier) {
-  arrive(mbarrier_at(mapa(rank, &barrier)));
-}
-
-void mbarrier_arrive_expect_tx(Barrier& barrier, int bytes) {
-  Mbarrier& state = mbarrier_at(cvta_to_shared(&barrier));
-  state.missing_bytes += bytes;
-  arrive(state);
-}
-
-/// The barrier remembers only the parity of the phase that is open. Any other parity has ended.
-void mbarrier_wait_parity(Barrier& barrier, int parity) {
-  const std::uint32_t address = cvta_to_shared(&barrier);
-  Mbarrier& state = mbarrier_at(address);
-  while (state.phase % 2 == (parity & 1)) {
-    state.waiting.push_back(self);
-    sleep([&] {
-      return fmt::format(
-          "for parity {} of the mbarrier at byte {}, whose phase {} lacks {} of {} "
-          "arrivals and {} bytes",
-          parity, offset_of(address), state.phase, state.missing_arrivals, state.arrivals,
-          state.missing_bytes);
-    });
+void start_copy(Warp& warp, int lane, std::string_view what, const Place& to, u32 bytes,
+                u64 barrier_address, std::function<void()> fill) {
+  Mbarrier& barrier = mbarrier_at(warp, lane, barrier_address);
+  if (barrier_address != in_block(to.region->block->rank, barrier_address)) {
+    fault(warp, lane, fmt::format("gives {} a target and an mbarrier in different blocks", what));
   }
-}
-
-void st_async(std::uint32_t target, const float (&values)[4], std::uint32_t barrier) {
-  if (target >> rank_shift != barrier >> rank_shift) {
-    fault("gives st.async a target and an mbarrier in different blocks");
-  }
-  Block& block = block_at(target >> rank_shift);
-  Mbarrier& state = mbarrier_at(barrier);
-  std::byte* to = shared_bytes(block, offset_of(target), sizeof values, sizeof values, "st.async");
-  poison(to, sizeof values);
+  note_write(warp, stamp_of(warp, bit(lane), Stamp::in_flight), to, bytes);
+  poison(to.data(), bytes);
+  Cluster& cluster = warp.cluster();
   cluster.in_flight.push_back(
-      {"st.async", &block, &state, [to, &state, copy = std::to_array(values)] {
-         std::memcpy(to, &copy, sizeof copy);
-         count_bytes(state, sizeof copy);
+      {what, to.region->block, &barrier,
+       [&cluster, &barrier, &copy = *warp.here.instruction, to, bytes, fill = std::move(fill)] {
+         land_write(landing_stamp(cluster, barrier, copy), to, bytes);
+         fill();
+         count_bytes(cluster, barrier, static_cast<int>(bytes));
        }});
 }
 
-}  // namespace ladder::ptx
+bool fail_waits(Cluster& cluster) {
+  constexpr int patience = 16;
+  if (++cluster.vain_waits > patience) return false;
+  for (Block& block : cluster.blocks) {
+    for (auto& [offset, barrier] : block.mbarriers) answer_waiters(barrier, false);
+  }
+  return true;
+}
+
+Action decode_mbarrier(Decoder& d) {
+  if (d.opcode == "st" && d.has("async")) return store_async(d);
+  if (d.opcode != "mbarrier") return {};
+  const std::string_view name = d.choose({"init", "inval", "arrive", "arrive_drop", "try_wait",
+                                          "test_wait", "expect_tx", "complete_tx"});
+  const Semantics ignored(d);
+  const Space space = d.space();
+  d.type();
+  if (name == "init") return initialise(d, space);
+  if (name.starts_with("arrive")) return arrival(d, space, name == "arrive_drop");
+  if (name.ends_with("wait")) return wait_for_phase(d, space);
+  const Address address = d.address(0, space);
+  if (name == "inval") {
+    return [=](Warp& warp, Mask lanes) {
+      for (const int lane : each(lanes)) {
+        poison(locate_shared(warp, lane, address.of(warp, lane), mbarrier_access).data(),
+               sizeof initialised);
+      }
+    };
+  }
+  require(!name.empty());
+  return [=, sign = name == "expect_tx" ? -1 : 1, bytes = d.steering(d.operand(1))](Warp& warp,
+                                                                                    Mask lanes) {
+    for (const int lane : each(lanes)) {
+      count_bytes(warp.cluster(), mbarrier_at(warp, lane, address.of(warp, lane)),
+                  sign * warp[bytes].get<s32>(lane));
+    }
+  };
+}
+
+}  // namespace ladder::emulator

@@ -1,39 +1,32 @@
 /// @file
-/// `mma.sync`, m16n8k16 and m16n8k32: gathers both operands from the warp's registers.
+/// `mma.sync` multiplies operands that lie in one warp's registers. tensor_core.hpp has their
+/// layout.
 
-#include "common/emulator/machine.hpp"
-#include "common/emulator/numbers.hpp"
+#include "common/emulator/instructions/tensor_core.hpp"
 
 namespace ladder::emulator {
 
-void mma(Format format, float* acc, const std::uint32_t* a, std::uint32_t b0, std::uint32_t b1) {
-  struct Operands {
-    float* acc;
-    const std::uint32_t* a;
-    std::array<std::uint32_t, 2> b;
+Action decode_mma(Decoder& d) {
+  if (d.opcode != "mma") return {};
+  d.ignore({"sync", "aligned"});
+  d.instruction.whole_warp = true;
+  require(d.has("row") && d.has("col"));
+  const auto [m, n, k] = take_shape(d);
+  Product product;
+  for (Type* type : {&product.d_type, &product.a_type, &product.b_type, &product.c_type})
+    *type = d.type();
+  product.d = d.targets(0);
+  product.c = d.sources(3, product.c_type);
+  product.check(d, m, n, k);
+  const std::vector<Slot> a = d.sources(1);
+  const std::vector<Slot> b = d.sources(2);
+  const int bits = k * product.a_type.bits;
+  require(std::cmp_equal(a.size() * 32 * warp_size, m * bits) &&
+          std::cmp_equal(b.size() * 32 * warp_size, n * bits));
+  return [=, rows = m, columns = n](Warp& warp, Mask) {
+    Frame& frame = *warp.here.frame;
+    product.run(frame, gather_rows(frame, a, rows), gather_rows(frame, b, columns));
   };
-  with_whole_warp("mma", Operands{acc, a, {b0, b1}}, [&](const auto& lanes) {
-    Row left[ptx::mma_m];
-    Row right[ptx::mma_n];
-    std::array<float*, warp_size> all_sums;
-    for (int lane = 0; lane < warp_size; ++lane) {
-      // A register is four bytes of an 8-row, 16-byte matrix, in which four lanes share a row.
-      const auto place = [lane](Row* rows, int down, int across, std::uint32_t bits) {
-        std::memcpy(&rows[8 * down + lane / 4][16 * across + lane % 4 * 4], &bits, sizeof bits);
-      };
-      for (int i = 0; i < 4; ++i) place(left, i % 2, i / 2, lanes[lane]->a[i]);
-      for (int i = 0; i < 2; ++i) place(right, 0, i, lanes[lane]->b[i]);
-      all_sums[lane] = lanes[lane]->acc;
-    }
-    multiply(format, left, right, 1, all_sums);
-  });
-}
-
-void start_wmma_access(const void* matrix, std::size_t pitch) {
-  if (reinterpret_cast<std::uintptr_t>(matrix) % 32 != 0 || pitch % vector_bytes != 0) {
-    fault("misaligned: WMMA needs a matrix on 32 bytes, and rows a multiple of 16 bytes apart");
-  }
-  with_whole_warp("a WMMA load or store", 0, [](const auto&) {});
 }
 
 }  // namespace ladder::emulator

@@ -1,116 +1,244 @@
 /// @file
-/// `cp.async.bulk.tensor`. A load poisons its box at once, and lands when nothing else can run. A
-/// store reads its box only when a wait demands it.
+/// TMA: `cp.async.bulk`, for a run of bytes, and `cp.async.bulk.tensor`, for a box of a tensor. A
+/// load poisons its target at once, and lands when nothing else can run. A store reads its source
+/// only when a wait demands it.
 
-#include <algorithm>
-
-#include "common/emulator/machine.hpp"
-#include "common/emulator/memory.hpp"
-#include "common/emulator/ptx.hpp"
-#include "common/emulator/tensor_map.hpp"
+#include "common/emulator/checks/races.hpp"
+#include "common/emulator/checks/unwritten.hpp"
+#include "common/emulator/instructions/load_store.hpp"
+#include "common/emulator/instructions/mbarrier.hpp"
+#include "common/emulator/instructions/tensor_map.hpp"
+#include "common/emulator/machine/report.hpp"
 
 namespace ladder::emulator {
 namespace {
 
-/// One box of a matrix, and its place in a block's shared memory.
-struct Box {
-  Box(const CUtensorMap& opaque, Position corner, std::uint32_t address)
-      : at(corner), block(&block_at(address >> rank_shift)), offset(offset_of(address)) {
-    std::memcpy(static_cast<void*>(&map), &opaque, sizeof map);
-    if (map.mark != TensorMap::valid) fault("gives TMA a tensor map that was never encoded");
-    if (first_byte() % vector_bytes != 0) {
-      fault(
-          fmt::format("misaligned: a TMA box starts on 16 bytes, and column {} does not", at.col));
-    }
-    shared_bytes(*block, offset, map.box_bytes(), 128, "a TMA box");
-  }
+/// A Transfer pairs packed bytes in shared memory with the runs of global memory that they stand
+/// for. What no run covers lies outside the tensor: a load fills it with zeros, and a store skips
+/// it.
+struct Transfer {
+  struct Run {
+    u32 at;  ///< Among the packed bytes, before they are swizzled.
+    u32 bytes;
+    Place global;
+  };
+  u32 bytes = 0;
+  u32 alignment = chunk_bytes;
+  u32 swizzle_span = chunk_bytes;
+  std::vector<Run> runs;
 
-  [[nodiscard]] std::int64_t first_byte() const { return std::int64_t{at.col} * map.element_bytes; }
-
-  /// Calls `visit(shared, global, inside)` for each 16 bytes of the box, of which the first
-  /// `inside` lie in the matrix. In shared memory the rows are packed, and then swizzled.
+  /// Calls `visit(shared, global, bytes)` for each chunk of each run.
   template <typename Visit>
-  void for_each_chunk(const Visit& visit) const {
-    for (int i = 0; i < map.box_bytes(); i += vector_bytes) {
-      const std::int64_t row = std::int64_t{at.row} + i / map.box_row_bytes;
-      const std::int64_t byte = first_byte() + i % map.box_row_bytes;
-      const bool outside = row < 0 || row >= map.rows || byte < 0 || byte >= map.row_bytes;
-      visit(block->shared.data() + swizzled(offset + i, map.swizzle_span),
-            outside ? nullptr : map.data + row * map.pitch + byte,
-            outside ? 0 : std::min<std::int64_t>(map.row_bytes - byte, vector_bytes));
+  void for_each_chunk(const Place& shared, const Visit& visit) const {
+    const u32 base = offset_of(shared.region->address);
+    for (const Run& run : runs) {
+      for (u32 i = 0; i < run.bytes; i += chunk_bytes) {
+        const u32 offset = swizzled(base + shared.offset + run.at + i, swizzle_span) - base;
+        visit(Place{shared.region, offset}, Place{run.global.region, run.global.offset + i},
+              std::min(run.bytes - i, chunk_bytes));
+      }
     }
   }
 
-  TensorMap map{};
-  Position at;
-  Block* block;
-  std::uint32_t offset;
+  [[nodiscard]] u64 bytes_inside() const {
+    u64 sum = 0;
+    for (const Run& run : runs) sum += run.bytes;
+    return sum;
+  }
 };
 
-void load_into(int rank, void* shared, const CUtensorMap& map, Position at, ptx::Barrier& barrier) {
-  const Box box(map, at, ptx::mapa(rank, shared));
-  Mbarrier& state = mbarrier_at(ptx::mapa(rank, &barrier));
-  box.for_each_chunk([](std::byte* to, const std::byte* from, int inside) {
-    check_global(from, inside, 1, Access::read);
-    poison(to, vector_bytes);
+/// Describes the transfer that one lane asks for.
+using Describe = std::function<Transfer(Warp& warp, int lane)>;
+
+Transfer box_of(Warp& warp, int lane, const TensorMap& map,
+                const std::array<s64, TensorMap::max_rank>& corner, bool stores) {
+  const s64 first_byte = corner[0] * map.stride[0];
+  if (first_byte % chunk_bytes != 0) {
+    fault(
+        warp, lane,
+        fmt::format("misaligned: a TMA box starts on 16 bytes, and column {} does not", corner[0]));
+  }
+  if (stores && std::ranges::min(corner) < 0)
+    fault(warp, lane, "starts a TMA store at a negative coordinate");
+  Transfer transfer{u32(map.box_rows() * map.box_row_bytes()), 128, map.swizzle_span, {}};
+  const s64 begin = std::max<s64>(first_byte, 0);
+  s64 end = std::min(first_byte + map.box_row_bytes(), map.size[0] * map.stride[0]);
+  if (end <= begin) return transfer;
+  // A store writes a chunk that starts inside the tensor whole, even if the row ends within it.
+  if (stores) end = static_cast<s64>(aligned_up(end, chunk_bytes));
+  const auto bytes = static_cast<u32>(end - begin);
+  for (u32 row = 0; row < map.box_rows(); ++row) {
+    u64 address = map.address + begin;
+    bool inside = true;
+    for (u32 i = 1, rest = row; i < map.rank; rest /= map.box[i++]) {
+      const s64 coordinate = corner[i] + rest % map.box[i];
+      inside = inside && coordinate >= 0 && coordinate < map.size[i];
+      address += coordinate * map.stride[i];
+    }
+    if (!inside) continue;
+    transfer.runs.push_back({u32(row * map.box_row_bytes() + begin - first_byte), bytes,
+                             locate(warp, lane, address, {bytes, stores, "TMA", chunk_bytes})});
+  }
+  return transfer;
+}
+
+/// The operand is `[map, {x, y, ...}]`: the tensor map's address, and the box's first element.
+Describe describe_box(Decoder& d, int operand, bool stores) {
+  const std::string_view dimensions = d.choose({"1d", "2d", "3d", "4d", "5d"});
+  d.has("tile");
+  const Address map_address = d.address(operand, Space::generic);
+  const std::vector<Operand>& items = d.operand(operand).items;
+  require(!dimensions.empty() && items.size() == 2 &&
+          std::cmp_equal(items[1].items.size(), dimensions[0] - '0'));
+  std::vector<Slot> coordinates;
+  for (const Operand& coordinate : items[1].items) coordinates.push_back(d.steering(coordinate));
+  return [=](Warp& warp, int lane) {
+    const Place place =
+        locate(warp, lane, map_address.of(warp, lane), {128, false, "a tensor map", 64});
+    if (place.region->kind == Region::Kind::stack) {
+      fault(warp, lane,
+            "gives TMA a copy of a tensor map: declare the parameter const __grid_constant__");
+    }
+    TensorMap map;
+    std::memcpy(static_cast<void*>(&map), place.data(), sizeof map);
+    if (map.mark != TensorMap::valid)
+      fault(warp, lane, "gives TMA a tensor map that was never encoded");
+    if (map.rank != coordinates.size()) {
+      fault(warp, lane,
+            fmt::format("gives TMA {} coordinates for a tensor map of {} dimensions",
+                        coordinates.size(), map.rank));
+    }
+    std::array<s64, TensorMap::max_rank> corner{};
+    for (std::size_t i = 0; i < coordinates.size(); ++i)
+      corner[i] = warp[coordinates[i]].get<s32>(lane);
+    return box_of(warp, lane, map, corner, stores);
+  };
+}
+
+Describe describe_bytes(Decoder& d, int operand, bool stores) {
+  return [=, address = d.address(operand, Space::global), size = d.steering(d.operand(2))](
+             Warp& warp, int lane) {
+    const u32 bytes = warp[size].get(lane);
+    if (bytes % chunk_bytes != 0)
+      fault(warp, lane, fmt::format("asks TMA for {} bytes, no multiple of 16", bytes));
+    Transfer transfer;
+    transfer.bytes = bytes;
+    if (bytes != 0)
+      transfer.runs = {
+          {0, bytes,
+           locate(warp, lane, address.of(warp, lane), {bytes, stores, "TMA", chunk_bytes})}};
+    return transfer;
+  };
+}
+
+/// A multicast load lands at the same place in each block of its mask, and reports to each one's
+/// mbarrier.
+Action tma_load(Decoder& d, Space space, bool tensor) {
+  require(d.has("mbarrier::complete_tx::bytes"));
+  const int barrier_operand = tensor ? 2 : 3;
+  const bool multicast = d.has("multicast::cluster");
+  return [=, describe = tensor ? describe_box(d, 1, false) : describe_bytes(d, 1, false),
+          target = d.address(0, space), barrier = d.address(barrier_operand, space),
+          mask = multicast ? d.steering(d.operand(barrier_operand + 1)) : d.constant(1)](
+             Warp& warp, Mask lanes) {
+    for (const int lane : each(lanes)) {
+      const auto transfer = std::make_shared<Transfer>(describe(warp, lane));
+      for (const auto& run : transfer->runs)
+        note_read(warp, stamp_of(warp, bit(lane)), run.global, run.bytes);
+      if (Counts* counts = warp.counts()) counts->tma_load_bytes += transfer->bytes_inside();
+      for (const int rank : each(warp[mask].get<std::uint16_t>(lane))) {
+        const auto there = [&](const Address& address) {
+          const u64 own = address.of(warp, lane);
+          return multicast ? in_block(rank, own) : own;
+        };
+        const Place to = locate_shared(warp, lane, there(target),
+                                       {transfer->bytes, true, "a TMA box", transfer->alignment});
+        start_copy(warp, lane, "a TMA load", to, transfer->bytes, there(barrier), [transfer, to] {
+          std::memset(to.data(), 0, transfer->bytes);
+          transfer->for_each_chunk(to, [](const Place& shared, const Place& global, u32 bytes) {
+            std::memcpy(shared.data(), global.data(), bytes);
+          });
+        });
+      }
+    }
+  };
+}
+
+/// Reports a chunk that a TMA store is about to send if it is unwritten, or lacks its proxy fence.
+void check_source(Warp& warp, int lane, const Place& chunk, bool doubtful) {
+  u32 origin = doubtful ? origin_at(warp, lane, chunk, chunk_bytes) : 0;
+  chunk.region->shadow.for_each(chunk.offset, chunk_bytes, [&](const Cell& cell, u64 offset, auto) {
+    if (origin != 0 || is_fenced(*warp.block, cell.write)) return;
+    origin = add_origin(warp.cluster(), {&warp, lane, warp.here.instruction, chunk.region, offset,
+                                         cell.write, true});
   });
-  cluster.in_flight.push_back({"TMA load", box.block, &state, [box, &state] {
-                                 box.for_each_chunk(
-                                     [](std::byte* to, const std::byte* from, int inside) {
-                                       std::memset(to, 0, vector_bytes);
-                                       std::copy_n(from, inside, to);
-                                     });
-                                 count_bytes(state, box.map.box_bytes());
-                               }});
+  if (origin != 0) report_use(warp, origin);
+}
+
+Action tma_store(Decoder& d, Space space, bool tensor) {
+  require(d.has("bulk_group"));
+  return [describe = tensor ? describe_box(d, 0, true) : describe_bytes(d, 0, true),
+          source = d.address(1, space)](Warp& warp, Mask lanes) {
+    for (const int lane : each(lanes)) {
+      Transfer transfer = describe(warp, lane);
+      const Place from = locate_shared(warp, lane, source.of(warp, lane),
+                                       {transfer.bytes, false, "a TMA box", transfer.alignment});
+      transfer.for_each_chunk(from, [&](const Place& chunk, const Place&, u32) {
+        check_source(
+            warp, lane, chunk,
+            note_read(warp, stamp_of(warp, bit(lane), Stamp::in_flight), chunk, chunk_bytes));
+      });
+      if (Counts* counts = warp.counts()) counts->tma_store_bytes += transfer.bytes_inside();
+      warp.stores.start(bit(lane), [&warp, lane, from, transfer = std::move(transfer),
+                                    copy = warp.here.instruction](Mask due) {
+        const Site wait = std::exchange(warp.here, {copy});  // A report names the copy's line.
+        transfer.for_each_chunk(from, [&](const Place& chunk, const Place& global, u32 bytes) {
+          store_bytes(warp, lane, global, chunk.data(), bytes);
+          land_read(stamp_of(warp, due), chunk, chunk_bytes);
+        });
+        warp.here = wait;
+      });
+    }
+  };
 }
 
 }  // namespace
 
-void tma_store_wait(int pending) { self->stores.wait(pending); }
+/// A block's shared memory may go to another block as soon as it exits.
+void check_copies_at_exit(Warp& warp, int lane) {
+  for (Warp* storing : warp.block->warps) {
+    if (!warp.launch().finds_races) storing->stores.finish_first(all_lanes, UINT64_MAX);
+    if (const Mask lanes = storing->stores.busy(); lanes != 0) {
+      fault(*storing, first_lane(lanes), "exits, and has not waited for its TMA stores");
+    }
+  }
+  for (const InFlight& copy : warp.cluster().in_flight) {
+    if (copy.target == warp.block) {
+      fault(warp, lane,
+            fmt::format("is the last to exit, and nobody has waited for {} into its block",
+                        copy.what));
+    }
+  }
+}
+
+Action decode_tma(Decoder& d) {
+  if (d.opcode != "cp" || !d.has("bulk")) return {};
+  require(d.has("async") && !d.has("reduce"));
+  if (d.has("prefetch")) {
+    d.ignore_all();
+    return do_nothing;
+  }
+  if (d.has("commit_group")) return [](Warp& warp, Mask lanes) { warp.stores.commit(lanes); };
+  if (d.has("wait_group")) {
+    d.has("read");
+    return [pending = d.immediate(0)](Warp& warp, Mask lanes) { warp.stores.wait(lanes, pending); };
+  }
+  d.ignore_cache_hints();
+  const bool tensor = d.has("tensor");
+  const Space to = d.space();
+  const Space from = d.space();
+  require((to == Space::global) != (from == Space::global));
+  return to == Space::global ? tma_store(d, from, tensor) : tma_load(d, to, tensor);
+}
 
 }  // namespace ladder::emulator
-
-namespace ladder::ptx {
-
-using namespace emulator;
-
-void cp_async_bulk_tensor_load(void* shared, const CUtensorMap& map, Position at, Barrier& barrier,
-                               CachePolicy /*policy*/) {
-  load_into(cluster_ctarank(), shared, map, at, barrier);
-}
-
-void cp_async_bulk_tensor_multicast(void* shared, const CUtensorMap& map, Position at,
-                                    Barrier& barrier, int blocks, CachePolicy /*policy*/) {
-  for (int rank = 0; rank < blocks; ++rank) load_into(rank, shared, map, at, barrier);
-}
-
-void cp_async_bulk(void* shared, const void* global, std::uint32_t bytes, Barrier& barrier) {
-  if (bytes % vector_bytes != 0)
-    fault(fmt::format("asks TMA for {} bytes, no multiple of 16", bytes));
-  check_global(global, bytes, vector_bytes, Access::read);
-  std::byte* to = shared_bytes(shared, bytes, vector_bytes, "a TMA copy");
-  Mbarrier& state = mbarrier_at(cvta_to_shared(&barrier));
-  poison(to, bytes);
-  cluster.in_flight.push_back({"TMA load", self->block, &state, [=, &state] {
-                                 std::memcpy(to, global, bytes);
-                                 count_bytes(state, static_cast<int>(bytes));
-                               }});
-}
-
-/// A chunk that starts inside the matrix is written whole, even if the row ends within it.
-void cp_async_bulk_tensor_store(const CUtensorMap& map, Position at, const void* shared) {
-  if (at.row < 0 || at.col < 0) fault("starts a TMA store at a negative coordinate");
-  const Box box(map, at, cvta_to_shared(shared));
-  box.for_each_chunk([](const std::byte* /*from*/, const std::byte* to, int inside) {
-    if (inside > 0) check_global(to, vector_bytes, vector_bytes, Access::write);
-  });
-  self->stores.start([box] {
-    box.for_each_chunk([](const std::byte* from, std::byte* to, int inside) {
-      if (inside > 0) std::memcpy(to, from, vector_bytes);
-    });
-  });
-}
-
-void cp_async_bulk_commit_group() { self->stores.commit(); }
-
-}  // namespace ladder::ptx

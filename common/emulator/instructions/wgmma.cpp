@@ -1,76 +1,192 @@
 /// @file
-/// `wgmma`, with both operands K-major in shared memory. Each warp makes 16 of the 64 rows. It
-/// reads its operands and writes its accumulator only when a wait demands it.
+/// `wgmma`. Each warp of a warpgroup makes 16 of the 64 rows. It reads shared memory and writes its
+/// accumulator only when a wait demands it, and only when nothing else can run. So a stage that is
+/// refilled too soon has been refilled by then.
 
-#include <algorithm>
-
-#include "common/emulator/machine.hpp"
-#include "common/emulator/memory.hpp"
-#include "common/emulator/numbers.hpp"
+#include "common/emulator/checks/races.hpp"
+#include "common/emulator/checks/unwritten.hpp"
+#include "common/emulator/instructions/tensor_core.hpp"
+#include "common/emulator/instructions/tensor_map.hpp"
+#include "common/emulator/machine/report.hpp"
 
 namespace ladder::emulator {
 namespace {
 
-constexpr int max_width = 256;
+constexpr int warpgroup_warps = 4;
+constexpr int warp_rows = 16;
 
-/// Reads `count` rows, from row `first` on, of the operand that a matrix descriptor describes.
-void read_rows(std::uint64_t descriptor, int first, int count, Row* rows) {
-  const auto field = [&](int bit) { return (descriptor >> bit & 0x3fff) * vector_bytes; };
-  const std::uint32_t start = field(0);
-  const std::uint32_t leading = field(16);  // From a chunk to the next along K, if unswizzled.
-  const std::uint32_t stride = field(32);   // From eight rows to the next eight.
-  const std::uint32_t span = std::array{16, 128, 64, 32}[descriptor >> 62];  // Of a row.
-  if ((descriptor >> 49 & 7) != 0) fault("sets a descriptor's base offset, which is not emulated");
+/// A matrix descriptor says where an operand lies in shared memory, in 64 bits.
+struct Descriptor {
+  explicit Descriptor(u64 bits)
+      : start(field(bits, 0)),
+        leading(field(bits, 16)),
+        stride(field(bits, 32)),
+        span(std::array{16, 128, 64, 32}[bits >> 62]) {}
 
-  for (int i = 0; i < count; ++i) {
-    const std::uint32_t row = start + (first + i) / 8 * stride + (first + i) % 8 * span;
-    for (int chunk = 0; chunk < row_bytes / vector_bytes; ++chunk) {
-      const std::uint32_t offset = row + chunk * (span == vector_bytes ? leading : vector_bytes);
-      std::memcpy(
-          &rows[i][chunk * vector_bytes],
-          shared_bytes(*self->block, swizzled(offset, span), vector_bytes, 1, "a wgmma's read"),
-          vector_bytes);
-    }
+  /// K-major: a row is `span` bytes, and `stride` leads from eight rows to the next eight. Without
+  /// a swizzle a row has one chunk, and `leading` leads to the next along K.
+  [[nodiscard]] u32 k_major(u32 row, u32 chunk) const {
+    return swizzled(start + row / 8 * stride + row % 8 * span +
+                        chunk * (span == chunk_bytes ? leading : chunk_bytes),
+                    span);
   }
+
+  /// MN-major, or transposed: a chunk holds one k of eight rows, and `span` bytes of them lie
+  /// together.
+  [[nodiscard]] u32 mn_major(u32 row, u32 k) const {
+    const auto [next_rows, next_k] =
+        span == chunk_bytes ? std::pair{stride, leading} : std::pair{leading, stride};
+    const u32 byte = row * 2;
+    return swizzled(start + byte / span * next_rows + byte % span + k / 8 * next_k + k % 8 * span,
+                    span);
+  }
+
+  static u32 field(u64 bits, int first) { return (bits >> first & 0x3fff) * chunk_bytes; }
+
+  u32 start;
+  u32 leading;
+  u32 stride;
+  u32 span;
+};
+
+/// An Issue is one warp's wgmma, from the time it was issued.
+struct Issue {
+  Warp* warp;
+  Site site;
+  Clock seen;
+
+  /// Returns a chunk, and sets `origin` if the wgmma cannot rely on what it holds.
+  const std::byte* read_chunk(u32 offset, Region*& region, u32& origin) const {
+    const u64 address = in_block(warp->block->rank, offset);
+    if (region == nullptr || !region->holds(address - region->address, chunk_bytes)) {
+      warp->here = site;
+      region = locate(*warp, 0, address, {chunk_bytes, false, "wgmma"}).region;
+      region->shadow.cover(region->bytes, false);
+    }
+    const Place place{region, address - region->address};
+    region->shadow.for_each(place.offset, chunk_bytes, [&](const Cell& cell, u64 at, u32 bytes) {
+      if (origin != 0) return;
+      const bool visible = is_visible(*warp, seen, cell.write);
+      if (!visible || !is_fenced(*warp->block, cell.write)) {
+        origin = add_origin(warp->cluster(),
+                            {warp, 0, site.instruction, region, at, cell.write, visible});
+      } else if (cell.write.is(Stamp::tainted)) {
+        origin = origin_at(*warp, 0, {region, at}, bytes);
+      }
+    });
+    return place.data();
+  }
+
+  /// Reads `count` rows of an operand, from row `first` on.
+  [[nodiscard]] std::vector<Row> read_rows(const Descriptor& operand, bool transposed, u32 first,
+                                           u32 count) const {
+    std::vector<Row> rows(count);
+    Region* region = nullptr;
+    for (u32 i = 0; i < count && !transposed; ++i) {
+      for (u32 chunk = 0; chunk < row_bytes / chunk_bytes; ++chunk) {
+        std::memcpy(&rows[i].bytes[chunk * chunk_bytes],
+                    read_chunk(operand.k_major(first + i, chunk), region, rows[i].origin),
+                    chunk_bytes);
+      }
+    }
+    for (u32 i = 0; i < count && transposed; i += unit_rows) {
+      for (u32 k = 0; k < row_bytes / 2; ++k) {
+        const std::byte* chunk = read_chunk(operand.mn_major(first + i, k), region, rows[i].origin);
+        for (u32 j = 0; j < unit_rows; ++j) {
+          std::memcpy(&rows[i + j].bytes[2 * k], chunk + 2 * j, 2);
+          rows[i + j].origin = rows[i].origin;
+        }
+      }
+    }
+    return rows;
+  }
+};
+
+Descriptor descriptor_in(Warp& warp, Slot slot) {
+  const u64 bits = warp[slot].get<u64>(0);
+  const Mask others = lanes_where([&](int lane) { return warp[slot].get<u64>(lane) != bits; });
+  if (others != 0)
+    fault(warp, first_lane(others), "gives wgmma other descriptors than lane 0 of its warp does");
+  if ((bits >> 49 & 7) != 0) lack(warp, "a matrix descriptor's base offset");
+  return Descriptor(bits);
+}
+
+/// The operands are D, A, B, whether to add to D, the signs of A and B, and whether each is
+/// transposed.
+Action start_wgmma(Decoder& d) {
+  const auto [m, n, k] = take_shape(d);
+  const auto product = std::make_shared<Product>();
+  product->c_type = product->d_type = d.type();
+  product->a_type = d.type();
+  product->b_type = d.type();
+  product->c = product->d = d.targets(0);
+  product->check(d, warp_rows, n, k);
+  require(m == warpgroup_warps * warp_rows);
+  const bool a_in_registers = d.operand(1).kind == Operand::Kind::vector;
+  const std::vector<Slot> a = a_in_registers ? d.sources(1) : std::vector{d.steering(d.operand(1))};
+  const Slot b = d.steering(d.operand(2));
+  const Predicate adds = d.predicate(3);
+  if (d.operand_count() > 4) product->scale = (d.immediate(4) < 0) != (d.immediate(5) < 0) ? -1 : 1;
+  const bool a_transposed = d.operand_count() == 8 && d.immediate(6) != 0;
+  const bool b_transposed = d.operand_count() > 6 && d.immediate(d.operand_count() - 1) != 0;
+
+  return [=, columns = n](Warp& warp, Mask lanes) {
+    synchronise_lanes(warp, lanes);
+    const std::vector<Row> held =
+        a_in_registers ? gather_rows(*warp.here.frame, a, warp_rows) : std::vector<Row>{};
+    warp.wgmmas.start(
+        lanes, [=, issue = Issue{&warp, warp.here, warp.seen}, frame = warp.path.frame,
+                left = a_in_registers ? Descriptor(0) : descriptor_in(warp, a[0]),
+                right = descriptor_in(warp, b), accumulates = warp.test(adds) != 0](Mask) {
+          const u32 top = issue.warp->index % warpgroup_warps * warp_rows;
+          product->run(*frame,
+                       a_in_registers ? held : issue.read_rows(left, a_transposed, top, warp_rows),
+                       issue.read_rows(right, b_transposed, 0, columns), accumulates);
+        });
+  };
+}
+
+/// A wgmma is one operation of four warps. When one of them has waited for it, the others' parts
+/// are done too, which is why one thread may release a stage for its whole warpgroup.
+void wait_for_wgmmas(Warp& warp, u32 pending) {
+  const u64 count = warp.wgmmas.due(0, pending);
+  if (count == 0) return;
+  const auto rest = std::span(warp.block->warps).subspan(warp.index - warp.index % warpgroup_warps);
+  const auto group = rest.first(std::min<std::size_t>(rest.size(), warpgroup_warps));
+  const auto all_issued = [=] {
+    return std::ranges::all_of(
+        group, [&](const Warp* one) { return one->live == 0 || one->wgmmas.started() >= count; });
+  };
+  const auto finish = [=, &warp] {
+    for (Warp* one : group) one->wgmmas.finish_first(all_lanes, count);
+    warp.wake(all_lanes);
+  };
+  warp.sleep(all_lanes,
+             [] { return "for a wgmma that not all four warps of its warpgroup have issued"; });
+  warp.cluster().deferred.push_back({all_issued, finish});
 }
 
 }  // namespace
 
-void wgmma(Format format, int width, float* acc, std::uint64_t a, std::uint64_t b,
-           bool accumulate) {
-  struct Operands {
-    float* acc;
-    std::uint64_t a, b;
-  };
-  with_whole_warp("wgmma", Operands{acc, a, b}, [&](const auto& lanes) {
-    std::array<float*, warp_size> all_sums;
-    for (int lane = 0; lane < warp_size; ++lane) {
-      if (lanes[lane]->a != a || lanes[lane]->b != b) {
-        fault(fmt::format("gives wgmma other descriptors than lane {} of its warp does", lane));
-      }
-      all_sums[lane] = lanes[lane]->acc;
+void check_wgmmas_at_exit(const Warp& warp) {
+  const std::vector<Warp*>& warps = warp.block->warps;
+  for (std::size_t i = 0; i < aligned_up(warps.size(), warpgroup_warps); ++i) {
+    const Warp& first = *warps[i - i % warpgroup_warps];
+    if ((i < warps.size() ? warps[i]->wgmmas.started() : 0) != first.wgmmas.started()) {
+      fault(first, 0, "exits, and not all four warps of its warpgroup have run the same wgmmas");
     }
-    const int top = self->index / warp_size % ptx::warpgroup_warps * ptx::mma_m;
-    self->warp->wgmmas.start([=] {
-      Row left[ptx::mma_m];
-      Row right[max_width];
-      read_rows(a, top, ptx::mma_m, left);
-      read_rows(b, 0, width, right);
-      if (!accumulate) {
-        for (float* own : all_sums) std::fill_n(own, width / 2, 0.0F);
-      }
-      multiply(format, left, right, width / ptx::mma_n, all_sums);
-    });
-  });
+  }
 }
 
-void wgmma_wait(int pending) {
-  with_whole_warp("wgmma_wait_group", 0, [&](const auto&) { self->warp->wgmmas.wait(pending); });
+Action decode_wgmma(Decoder& d) {
+  if (d.opcode != "wgmma") return {};
+  d.ignore({"sync", "aligned"});
+  d.instruction.whole_warp = true;
+  if (d.has("mma_async")) return start_wgmma(d);
+  if (d.has("fence")) return do_nothing;
+  if (d.has("commit_group")) return [](Warp& warp, Mask lanes) { warp.wgmmas.commit(lanes); };
+  require(d.has("wait_group"));
+  return [pending = d.immediate(0)](Warp& warp, Mask) { wait_for_wgmmas(warp, pending); };
 }
 
 }  // namespace ladder::emulator
-
-void ladder::ptx::wgmma_commit_group() {
-  using namespace emulator;
-  with_whole_warp("wgmma_commit_group", 0, [](const auto&) { self->warp->wgmmas.commit(); });
-}

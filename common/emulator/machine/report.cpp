@@ -1,45 +1,29 @@
-/// @file
-/// Turns the threads' complaints into a message: who, what, and at which lines of the source.
+#include "common/emulator/machine/report.hpp"
 
-#include <execinfo.h>
-#include <link.h>
-#include <unistd.h>
+#include <cxxabi.h>
 
-#include <algorithm>
-#include <cstdio>
-#include <memory>
-
-#include "common/emulator/machine.hpp"
+#include "common/emulator/emulator.hpp"
+#include "common/emulator/machine/program.hpp"
+#include "common/emulator/machine/source_lines.hpp"
 
 namespace ladder::emulator {
 namespace {
 
-constexpr std::size_t max_entries = 12;
-constexpr int max_frames = 32;
-
-/// The trace's lines in chapters and common/tile, from binutils' addr2line; without it, nothing.
-std::string source_lines(const Trace& trace) {
-  std::string command = fmt::format("addr2line -i -e /proc/{}/exe 2>/dev/null", getpid());
-  const std::uintptr_t loaded_at = _r_debug.r_map->l_addr;
-  for (void* address : trace) {  // One byte back from a return address is the call itself.
-    command += fmt::format(" {:x}", reinterpret_cast<std::uintptr_t>(address) - loaded_at - 1);
+std::string trace_of(const Site& site) {
+  std::vector<SourceLine> lines = lines_of(*site.instruction);
+  for (const Frame* frame = site.frame; frame && frame->caller; frame = frame->caller.get()) {
+    for (SourceLine& line : lines_of(*frame->call)) lines.push_back(std::move(line));
   }
-  // NOLINTNEXTLINE(bugprone-command-processor): the command holds nothing but numbers.
-  const std::unique_ptr<FILE, int (*)(FILE*)> output(popen(command.c_str(), "r"), pclose);
-  std::string text;
-  std::array<char, 4096> buffer{};
-  while (output && std::fgets(buffer.data(), buffer.size(), output.get()) != nullptr) {
-    std::string_view line = buffer.data();
-    const std::size_t suffix = std::min(line.rfind(".cu:"), line.rfind(".cuh:"));
-    if (suffix == std::string_view::npos) continue;
-    line = line.substr(0, line.find_first_of(" \n", suffix));
-    const std::size_t folder = line.rfind('/', line.rfind('/') - 1) + 1;
-    text += fmt::format("\n    {} {}", text.empty() ? "at" : "from", line.substr(folder));
-  }
-  return text;
+  return trace(lines);
 }
 
-/// "thread 7", or "threads 0-31, 64".
+std::string name_index(const Dim3& size, const Dim3& index) {
+  const auto& [x, y, z] = index.of;
+  if (size.of[2] > 1) return fmt::format("({}, {}, {})", x, y, z);
+  return size.of[1] > 1 ? fmt::format("({}, {})", x, y) : std::to_string(x);
+}
+
+/// "thread 7", or "threads 0-31, 64". In a block of several dimensions, x counts fastest.
 std::string name_threads(const std::vector<int>& indices) {
   constexpr int max_runs = 8;
   std::string text = indices.size() == 1 ? "thread " : "threads ";
@@ -54,35 +38,118 @@ std::string name_threads(const std::vector<int>& indices) {
   return text;
 }
 
-}  // namespace
-
-void fault(std::string text) {
-  if (self == nullptr) throw Fault(text);
-  // No exception could pass through the kernel's frames: the compiler takes it that its checks of
-  // memory throw none. So the thread stops here for good, and the scheduler throws.
-  Trace trace(max_frames);
-  trace.resize(backtrace(trace.data(), max_frames));
-  cluster.complaints.push_back({self, std::move(text), std::move(trace)});
-  while (true) self->fiber.suspend();
+/// Names an allocation by its line, and by the pointer that the line has after an `&`.
+std::string name_allocation(const Region& region) {
+  const std::vector<SourceLine> lines = lines_of(region.allocated_at);
+  if (lines.empty()) return "an allocation";
+  const std::string text = lines.front().text();
+  const std::size_t start = text.find('&', text.find("lloc"));
+  const std::string pointer =
+      start == text.npos ? "the memory" : text.substr(start + 1, text.find(',', start) - start - 1);
+  return fmt::format("{}, allocated at {}", pointer, lines.front().name());
 }
 
-std::string report() {
-  std::string text = cluster.deadlocked ? "deadlock: every thread that is left waits"
-                                        : "the emulator stopped the kernel";
-  std::vector<Complaint>& rest = cluster.complaints;
-  for (std::size_t entries = 0; !rest.empty() && entries < max_entries; ++entries) {
-    const Complaint first = rest.front();
-    std::vector<int> threads;
-    std::erase_if(rest, [&](const Complaint& one) {
-      const bool same = one.thread->block == first.thread->block && one.text == first.text &&
-                        one.trace == first.trace;
-      if (same) threads.push_back(one.thread->index);
-      return same;
-    });
-    text += fmt::format("\n  block {}, {}: {}{}", first.thread->block->index, name_threads(threads),
-                        first.text, source_lines(first.trace));
+std::string name_region(const Region& region) {
+  if (region.variable != nullptr) {
+    return fmt::format("the {} variable {}",
+                       region.is_shared() ? "shared"
+                       : region.writable  ? "device"
+                                          : "constant",
+                       plain_name(region.variable->name));
   }
-  return rest.empty() ? text : fmt::format("{}\n  and {} more threads", text, rest.size());
+  if (region.is_shared()) return "dynamic shared memory";
+  if (region.kind == Region::Kind::stack) return "the thread's local memory";
+  if (region.kind == Region::Kind::parameters) return "the kernel's parameters";
+  return name_allocation(region);
+}
+
+/// Removes the first bracketed part that starts so, with any brackets inside it.
+bool erase_brackets(std::string& text, char open, char close) {
+  const std::size_t start = text.find(open);
+  int depth = 0;
+  for (std::size_t i = start; i < text.size(); ++i) {
+    depth += text[i] == open ? 1 : text[i] == close ? -1 : 0;
+    if (depth != 0) continue;
+    text.erase(start, i + 1 - start);
+    return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::string plain_name(std::string_view symbol) {
+  std::string name(symbol);
+  if (!symbol.starts_with("_Z")) return name;
+  name.erase(std::min(name.find('$'), name.size()));
+  const std::unique_ptr<char, void (*)(void*)> demangled(
+      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
+  if (!demangled) return name;
+  name = demangled.get();
+  while (erase_brackets(name, '(', ')') || erase_brackets(name, '<', '>')) {
+  }
+  return name.substr(name.find_last_of(": ") + 1);
+}
+
+std::string name_block(const Launch& launch, const Dim3& index) {
+  return "block " + name_index(launch.grid, index);
+}
+
+std::string name_thread(const Launch& launch, int thread) {
+  return "thread " + name_index(launch.block, launch.block.unravel(thread));
+}
+
+std::string name_place(const Region& region, std::uint64_t offset) {
+  const auto byte = static_cast<std::int64_t>(offset);
+  if (const LentMatrix* matrix = region.matrix) {
+    const std::int64_t pitch = std::max<std::int64_t>(matrix->stride * matrix->element_bytes, 1);
+    return fmt::format("row {}, column {} of {} ({}x{}, row stride {})", byte / pitch,
+                       byte % pitch / matrix->element_bytes, matrix->name, matrix->rows,
+                       matrix->cols, matrix->stride);
+  }
+  return fmt::format("byte {} of {} ({} bytes)", byte, name_region(region), region.bytes);
+}
+
+std::string report(const Warp& warp, int lane, const Site& site, std::string_view text) {
+  const Launch& launch = warp.launch();
+  return fmt::format("the emulator stopped the kernel {}\n  {}, {}: {}{}",
+                     plain_name(launch.kernel->entry->function->name),
+                     name_block(launch, warp.block->index), name_thread(launch, warp.thread(lane)),
+                     text, trace_of(site));
+}
+
+void fault(const Warp& warp, int lane, std::string_view text) {
+  throw Fault(warp.cluster().held_report.value_or(report(warp, lane, warp.here, text)));
+}
+
+void lack(const Warp& warp, std::string_view what) {
+  throw Lack(fmt::format("the emulator lacks {}{}", what, trace_of(warp.here)));
+}
+
+std::string deadlock_report(const Cluster& cluster) {
+  constexpr std::size_t max_entries = 12;
+  std::string text = fmt::format("deadlock: every thread that is left waits, in the kernel {}",
+                                 plain_name(cluster.launch->kernel->entry->function->name));
+  std::size_t entries = 0;
+  for (const Block& block : cluster.blocks) {
+    std::map<std::string, std::vector<int>> threads_by_wait;
+    for (const Warp* warp : block.warps) {
+      for (const Wait& wait : warp->waits) {
+        std::vector<int>& threads = threads_by_wait[wait.awaited() + trace_of(wait.site)];
+        for (const int lane : each(wait.lanes)) threads.push_back(warp->thread(lane));
+      }
+    }
+    std::map<int, std::string> lines;
+    for (auto& [wait, threads] : threads_by_wait) {
+      std::ranges::sort(threads);
+      lines[threads.front()] =
+          fmt::format("\n  {}, {}: waits {}", name_block(*cluster.launch, block.index),
+                      name_threads(threads), wait);
+    }
+    for (const auto& [thread, line] : lines) text += ++entries <= max_entries ? line : "";
+  }
+  return entries <= max_entries ? text
+                                : fmt::format("{}\n  and {} more", text, entries - max_entries);
 }
 
 }  // namespace ladder::emulator

@@ -1,198 +1,236 @@
 /// @file
-/// Runs a grid, a cluster at a time, in the orders that are most likely to show a race.
+/// The scheduler runs a grid, a cluster at a time, in the orders that are most likely to show a
+/// bug.
 ///
 /// A warp is drawn at random and runs for as long as it can, so it gets as far ahead of the others
-/// as the barriers let it. Its lanes are not in step either: each runs alone until it must wait.
+/// as the barriers let it. Asynchronous work finishes only when no warp can go on without it.
 
-#include <algorithm>
-#include <bit>
 #include <ctime>
+#include <list>
 #include <numeric>
-#include <random>
 
-#include "common/emulator/builtins.hpp"
-#include "common/emulator/machine.hpp"
-#include "common/emulator/memory.hpp"
-
-uint3 threadIdx;
-uint3 blockIdx;
-dim3 blockDim;
-dim3 gridDim;
+#include "common/emulator/emulator.hpp"
+#include "common/emulator/instructions/families.hpp"
+#include "common/emulator/machine/program.hpp"
+#include "common/emulator/machine/report.hpp"
 
 namespace ladder::emulator {
 namespace {
 
-std::mt19937_64 dice;
-bool warp_yielded = false;
-double allowed_seconds = 60;
-std::clock_t launch_time = 0;
+constexpr std::uint64_t max_clusters = 1 << 22;
+constexpr std::size_t max_resident_clusters = 256;
+/// A launch may take this many times as long as a block may.
+constexpr int launch_factor = 12;
 
-/// Gives control to the scheduler. The clock is slow to read, so it is read seldom.
-void step_aside() {
-  static unsigned calls = 0;
-  if (++calls % 1024 == 0 && std::clock() - launch_time > allowed_seconds * CLOCKS_PER_SEC) {
-    fault("is still running, long after the launch should have ended: an endless loop?");
-  }
-  self->fiber.suspend();
+std::uint64_t dice_state = 0;
+double allowed_seconds = 10;
+
+/// Returns a number below `limit`. This is SplitMix64, which gives the same on every machine.
+std::uint64_t roll(std::uint64_t limit) {
+  std::uint64_t z = dice_state += 0x9e3779b97f4a7c15;
+  z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
+  z = (z ^ z >> 27) * 0x94d049bb133111eb;
+  return (z ^ z >> 31) % limit;
 }
 
-/// Shared memory goes with its block, so nothing may still be on its way to or from it.
-void check_block_exit(const Block& block) {
-  for (const InFlight& operation : cluster.in_flight) {
-    if (operation.target != &block) continue;
-    fault(fmt::format("is the last of its block to exit, and nobody has waited for a {} into it",
-                      operation.instruction));
-  }
-  for (const Thread& thread : block.threads) {
-    if (!thread.stores.idle()) {
-      fault(
-          fmt::format("is the last of its block to exit, and thread {} has not waited for its "
-                      "TMA stores to read shared memory",
-                      thread.index));
-    }
-  }
-}
-
-/// Each warp runs its part of a wgmma alone, so this is where one that stayed away is noticed.
-void check_wgmma_counts(const Block& block) {
-  constexpr std::size_t group = 4 * warp_size;
-  const auto count = [&](std::size_t thread) {
-    return thread < block.threads.size() ? block.threads[thread].warp->wgmmas.started() : 0;
-  };
-  for (std::size_t thread = 0; thread < round_up(block.threads.size(), group);
-       thread += warp_size) {
-    if (count(thread) == count(thread / group * group)) continue;
-    fault(
-        fmt::format("is the last of its block to exit, and not all four warps of warpgroup {} "
-                    "have run each wgmma",
-                    thread / group));
-  }
-}
-
-void thread_body() {
-  cluster.kernel();
-  self->warp->live &= ~self->bit();
-  self->warp->ready &= ~self->bit();
-  --cluster.live;
-  if (--self->block->live == 0) {
-    check_block_exit(*self->block);
-    check_wgmma_counts(*self->block);
-  }
-  close_full_meetings(*self->warp);
-  open_gates_after_exit();
-}
-
-void set_up_cluster(const Grid& grid, void (*kernel)(), int first_block) {
-  const int warps = ceil_div(grid.threads, warp_size);
-  cluster = {};
-  cluster.kernel = kernel;
-  cluster.live = grid.cluster * grid.threads;
-  cluster.blocks.resize(grid.cluster);
-  cluster.warps.resize(grid.cluster * warps);
-  cluster.threads.resize(cluster.live);
-  for (int rank = 0; rank < grid.cluster; ++rank) {
-    Block& block = cluster.blocks[rank];
-    block.index = first_block + rank;
-    block.rank = rank;
-    block.live = grid.threads;
-    block.threads = std::span(cluster.threads).subspan(rank * grid.threads, grid.threads);
-    block.shared = poisoned_shared_memory(rank, grid.shared_bytes);
-    for (int index = 0; index < grid.threads; ++index) {
-      Thread& thread = block.threads[index];
-      thread.block = &block;
-      thread.warp = &cluster.warps[rank * warps + index / warp_size];
-      thread.index = index;
-      thread.stack = stack_of(rank * grid.threads + index);
-      thread.fiber.prepare(thread.stack, thread_body);
-      thread.warp->lanes = &thread - thread.lane();
-      thread.warp->ready = thread.warp->live |= thread.bit();
-    }
-  }
-}
-
-void resume(Thread& thread) {
-  self = &thread;
-  threadIdx.x = thread.index;
-  blockIdx.x = thread.block->index;
-  thread.fiber.resume();
-  self = nullptr;
-}
-
-/// One of the items that pass the test, or null.
+/// Returns one of the items that pass the test, or null.
 template <typename T, typename Test>
 T* draw(std::vector<T>& items, const Test& test) {
   if (items.empty()) return nullptr;
-  const auto start = items.begin() + dice() % items.size();
+  const auto start = items.begin() + roll(items.size());
   if (const auto later = std::find_if(start, items.end(), test); later != items.end())
     return &*later;
   const auto earlier = std::find_if(items.begin(), start, test);
   return earlier != start ? &*earlier : nullptr;
 }
 
-bool run_a_warp() {
-  Warp* warp = draw(cluster.warps, [](const Warp& one) { return one.ready != 0; });
-  if (warp == nullptr) return false;
-  for (warp_yielded = false; warp->ready != 0 && !warp_yielded;) {
-    const int start = static_cast<int>(dice() % warp_size);
-    resume(warp->lanes[(start + std::countr_zero(std::rotr(warp->ready, start))) % warp_size]);
-    if (!cluster.complaints.empty()) throw Fault(report());
-  }
-  return true;
+/// Removes an item, and returns it.
+template <typename T>
+T take(std::vector<T>& items, T& item) {
+  std::swap(item, items.back());
+  T taken = std::move(items.back());
+  items.pop_back();
+  return taken;
 }
 
-bool land_an_operation() {
-  InFlight* awaited =
-      draw(cluster.in_flight, [](const InFlight& one) { return !one.barrier->waiting.empty(); });
-  if (awaited == nullptr) return false;
-  std::swap(*awaited, cluster.in_flight.back());
-  cluster.in_flight.back().land();
-  cluster.in_flight.pop_back();
-  return true;
+void set_up_shared_memory(Block& block, const Launch& launch) {
+  const Kernel& kernel = *launch.kernel;
+  block.shared_memory.resize(kernel.dynamic_shared_at + launch.dynamic_shared_bytes);
+  block.shared.reserve(kernel.shared.size() + 2);
+  const auto add = [&](std::uint32_t offset, std::uint64_t bytes) -> Region& {
+    Region& region = block.shared.emplace_back();
+    region.kind = offset == 0 ? Region::Kind::reserved : Region::Kind::shared;
+    region.address = shared_window + (block.rank << rank_shift) + offset;
+    region.bytes = bytes;
+    region.data = block.shared_memory.data() + offset;
+    region.block = &block;
+    if (offset != 0) poison(region.data, bytes);
+    return region;
+  };
+  add(kernel.dynamic_shared_at, launch.dynamic_shared_bytes);
+  for (const auto& [array, offset] : kernel.shared) add(offset, array->bytes).variable = array;
+  add(0, reserved_shared_bytes);
 }
 
-void run_cluster() {
-  while (run_a_warp() || land_an_operation()) {
+void set_up(Cluster& cluster, Launch& launch, std::uint32_t number) {
+  const auto threads = static_cast<int>(launch.block.count());
+  const int warps = (threads + warp_size - 1) / warp_size;
+  cluster.launch = &launch;
+  cluster.number = number;
+  cluster.blocks.resize(launch.cluster.count());
+  cluster.warps.resize(cluster.blocks.size() * warps);
+  for (int rank = 0; Block& block : cluster.blocks) {
+    block.cluster = &cluster;
+    block.rank = rank++;
+    block.index = launch.block_index(number, block.rank);
+    cluster.live += block.live = threads;
+    set_up_shared_memory(block, launch);
+    for (int index = 0; index < warps; ++index) {
+      Warp& warp = *block.warps.emplace_back(&cluster.warps[block.rank * warps + index]);
+      warp.block = &block;
+      warp.index = index;
+      warp.agent = block.rank * warps + index;
+      warp.seen.resize(cluster.warps.size());
+      warp.live = all_lanes >> std::max(warp.thread(warp_size) - threads, 0);
+      warp.register_count = launch.kernel->entry_registers;
+      warp.stack.kind = Region::Kind::stack;
+      warp.stack.address = stack_start;
+      const Routine& entry = *launch.kernel->entry;
+      warp.others = {{warp.live, entry.code.data(), std::make_shared<Frame>(entry, warp, nullptr)}};
+    }
   }
-  if (cluster.live == 0) return;
-  cluster.deadlocked = true;  // Each thread now wakes only to say what it waits for.
-  for (Thread& thread : cluster.threads) {
-    if ((thread.warp->live & thread.bit()) != 0) resume(thread);
-  }
-  throw Fault(report());
 }
+
+class Scheduler {
+ public:
+  explicit Scheduler(Launch& launch)
+      : launch_(launch), count_(launch.clusters().count()), first_(roll(count_)) {
+    if (count_ > max_clusters) refuse_as_too_large("");
+    launch.released.assign(count_, false);
+    started_.resize(count_);
+    do {  // Steps of this size visit every cluster once.
+      step_ = 1 + roll(count_);
+    } while (std::gcd(step_, count_) != 1);
+  }
+
+  void run() {
+    for (std::uint64_t i = 0; i < count_; ++i) {
+      const std::uint64_t number = (first_ + i * step_) % count_;
+      if (started_[number]) continue;
+      start(number);
+      while (!resident_.empty()) run_residents();
+    }
+  }
+
+ private:
+  void start(std::uint64_t number) {
+    started_[number] = true;
+    set_up(resident_.emplace_back(), launch_, number);
+  }
+
+  /// If every thread spins and nothing changes, they wait for a block that has not started. A GPU
+  /// starts blocks in order, so the first of those is let in.
+  void run_residents() {
+    const std::uint64_t before = launch_.changes + ended_;
+    for (auto cluster = resident_.begin(); cluster != resident_.end();) {
+      run_until_it_spins(*cluster);
+      if (cluster->live != 0) {
+        ++cluster;
+        continue;
+      }
+      cluster = resident_.erase(cluster);
+      ++ended_;
+    }
+    if (launch_.changes + ended_ != before || resident_.size() == max_resident_clusters) return;
+    while (lowest_ < count_ && started_[lowest_]) ++lowest_;
+    if (lowest_ < count_) start(lowest_);
+  }
+
+  void run_until_it_spins(Cluster& cluster) {
+    for (Warp& warp : cluster.warps) warp.spinning = 0;
+    while (cluster.live != 0) {
+      if (Warp* warp = draw(cluster.warps, [](const Warp& one) { return one.ready() != 0; })) {
+        run_warp(*warp);
+        if (++turns_ % 64 == 0) check_time(*warp);
+        continue;
+      }
+      const bool spins =
+          std::ranges::any_of(cluster.warps, [](const Warp& one) { return one.spinning != 0; });
+      if (finish_something(cluster, spins)) continue;
+      if (cluster.held_report) throw Fault(*cluster.held_report);
+      if (spins) return;
+      if (!fail_waits(cluster)) throw Fault(deadlock_report(cluster));
+    }
+  }
+
+  static bool finish_something(Cluster& cluster, bool spins) {
+    if (auto* wait = draw(cluster.deferred, [](const Deferred& one) { return one.can_end(); })) {
+      take(cluster.deferred, *wait).end();
+      return true;
+    }
+    InFlight* awaited = draw(cluster.in_flight, [&](const InFlight& one) {
+      return spins || !one.barrier->waiting.empty();
+    });
+    if (awaited != nullptr) take(cluster.in_flight, *awaited).land();
+    return awaited != nullptr;
+  }
+
+  void check_time(Warp& warp) {
+    const double seconds = static_cast<double>(std::clock() - start_time_) / CLOCKS_PER_SEC;
+    if (ended_ != ended_when_checked_) last_end_seconds_ = seconds;
+    ended_when_checked_ = ended_;
+    if (seconds - last_end_seconds_ > allowed_seconds && warp.live != 0) {
+      const Path& path = *std::ranges::max_element(warp.others, {}, [&](const Path& one) {
+        return (one.lanes & ~warp.sleeping) != 0 && one.rank >= 0;
+      });
+      if (path.next->statement->location >= 0) warp.here = {path.next, path.frame.get()};
+      fault(warp, first_lane(path.lanes),
+            fmt::format("is still running after {:.3g} s of the CPU's time: an endless loop, or "
+                        "too large a problem?",
+                        allowed_seconds));
+    }
+    const double projected = last_end_seconds_ * count_ / std::max<std::uint64_t>(ended_, 1);
+    if (seconds > allowed_seconds / 10 && projected > launch_factor * allowed_seconds) {
+      refuse_as_too_large(fmt::format(", and would take about {:.0f} minutes", projected / 60));
+    }
+  }
+
+  [[noreturn]] void refuse_as_too_large(std::string_view estimate) const {
+    throw Lack(fmt::format(
+        "this launch of {} is too large for the emulator: it has {} blocks of {} threads{}. Try a "
+        "smaller problem",
+        plain_name(launch_.kernel->entry->function->name), launch_.grid.count(),
+        launch_.block.count(), estimate));
+  }
+
+  Launch& launch_;
+  const std::uint64_t count_;
+  const std::uint64_t first_;
+  std::uint64_t step_ = 1;
+  std::vector<bool> started_;
+  std::uint64_t lowest_ = 0;
+  std::list<Cluster> resident_;
+  std::uint64_t ended_ = 0;
+  std::uint64_t turns_ = 0;
+  const std::clock_t start_time_ = std::clock();
+  std::uint64_t ended_when_checked_ = 0;
+  double last_end_seconds_ = 0;
+};
 
 }  // namespace
 
-void suspend() {
-  self->warp->ready &= ~self->bit();
-  step_aside();
-}
-
-void wake_all(std::vector<Thread*>& threads) {
-  for (const Thread* thread : threads) wake(*thread);
-  threads.clear();
-}
-
-void yield() {
-  warp_yielded = true;
-  step_aside();
-}
-
-void seed(std::uint64_t value) { dice.seed(value); }
+void seed(std::uint64_t value) { dice_state = value; }
 
 void allow_seconds(double seconds) { allowed_seconds = seconds; }
 
-void run(const Grid& grid, void (*kernel)()) {
-  launch_time = std::clock();
-  gridDim = grid.blocks;
-  blockDim = grid.threads;
-  std::vector<int> order(grid.blocks / grid.cluster);
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::shuffle(order, dice);
-  for (const int index : order) {
-    set_up_cluster(grid, kernel, index * grid.cluster);
-    run_cluster();
+void run(Launch& launch) {
+  retire_shadows();
+  for (const Routine* routine : launch.kernel->routines) {
+    routine->counts.assign(launch.counting ? routine->code.size() : 0, {});
   }
+  Scheduler(launch).run();
+  // A sweep launches hundreds of kernels, and each would keep megabytes of registers.
+  for (const Routine* routine : launch.kernel->routines) routine->recycled.clear();
 }
 
 }  // namespace ladder::emulator

@@ -1,25 +1,38 @@
 include(PlantedBugs.cmake)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
 
-# The emulator's own rules, with the usual fibers and with those that stand in for Boost's.
-add_library(emulator_rules OBJECT rules_test.cpp)
-target_link_libraries(emulator_rules PUBLIC ladder_core GTest::gmock GTest::gtest_main)
-add_executable(emulator_tests)
-add_executable(emulator_ucontext_tests ../fiber_ucontext.cpp)
-foreach(program emulator_tests emulator_ucontext_tests)
-  set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
-  target_link_libraries(${program} PRIVATE ladder_emulator emulator_rules)
-  gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_PREFIX ${program}.
-                       PROPERTIES LABELS cpu TIMEOUT 120)
-endforeach()
+# ladder_on_both(<program> <source>...)
+#
+# Compiles a program once, and links it for a Hopper GPU and, as <program>.cpu, for the emulator.
+function(ladder_on_both program)
+  add_library(${program}_objects OBJECT ${ARGN})
+  set_target_properties(${program}_objects PROPERTIES CUDA_ARCHITECTURES 90a-real)
+  ladder_keep_ptx(${program}_objects)
+  target_compile_options(${program}_objects PRIVATE --extended-lambda -UNDEBUG
+                                                    -Xcompiler=-g1,-fno-optimize-sibling-calls)
+  target_link_libraries(${program}_objects PUBLIC ladder_core)
+  add_executable(${program})
+  target_link_libraries(${program} PRIVATE ${program}_objects)
+  add_executable(${program}.cpu)
+  target_link_libraries(${program}.cpu PRIVATE ladder_emulator ${program}_objects)
+endfunction()
 
-# Each instruction on the GPU and on the emulator, for test_instructions_on_gpu.py.
-set(probes probe_main.cu warp_probes.cu copy_probes.cu wgmma_probes.cu)
-add_executable(instructions ${probes})
-target_link_libraries(instructions PRIVATE ladder_core)
-ladder_emulated_kernels(instructions_emulated ${probes})
-add_executable(instructions.cpu probe_runtime.cpp)
-target_link_libraries(instructions.cpu PRIVATE ladder_emulator instructions_emulated)
-target_link_options(instructions.cpu PRIVATE LINKER:--wrap=cudaMalloc LINKER:--wrap=cudaMemcpy)
-set_target_properties(instructions instructions.cpu PROPERTIES
-  CUDA_ARCHITECTURES 90a-real RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+ladder_on_both(instructions probe_main.cu arithmetic_probes.cu copy_probes.cu matrix_probes.cu
+                            warp_probes.cu wgmma_probes.cu)
+ladder_on_both(cases cases_main.cu right_cases.cu wrong_cases.cu)
+ladder_on_both(counter_probes counter_probes.cu)
+
+# The reader's test damages the PTX of these.
+add_library(ptx_samples OBJECT matrix_probes.cu wrong_cases.cu)
+set_target_properties(ptx_samples PROPERTIES CUDA_PTX_COMPILATION ON CUDA_ARCHITECTURES 90a-virtual)
+target_link_libraries(ptx_samples PRIVATE ladder_core)
+add_executable(emulator_tests reader_test.cpp)
+add_dependencies(emulator_tests ptx_samples)
+target_compile_definitions(emulator_tests PRIVATE
+  "LADDER_SAMPLES=\"$<JOIN:$<TARGET_OBJECTS:ptx_samples>,\"$<COMMA>\">\"")
+target_link_libraries(emulator_tests PRIVATE ladder_emulator GTest::gmock GTest::gtest_main)
+gtest_discover_tests(emulator_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_PREFIX emulator.
+                     PROPERTIES LABELS cpu TIMEOUT 120)
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 ladder_python_tests(emulator .)

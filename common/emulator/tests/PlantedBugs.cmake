@@ -11,17 +11,17 @@ function(ladder_plant name chapter shape file right wrong expected)
     set(file chapters/${chapter}/kernel.cu)
     set(kernel "${edited}/${file}")
   endif()
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${file}")
-  file(READ "${PROJECT_SOURCE_DIR}/${file}" text)
-  string(FIND "${text}" "${right}" place)
-  if(place EQUAL -1)  # Perhaps the reader is doing an exercise, so the rest must still build.
-    add_test(NAME planted.${name} COMMAND sh -c "echo '${file} no longer has the text to edit' && false")
-    return()
-  endif()
-  string(REPLACE "${right}" "${wrong}" text "${text}")
-  file(CONFIGURE OUTPUT "${edited}/${file}" CONTENT "@text@" @ONLY)
+  file(CONFIGURE OUTPUT "${edited}/edit.cmake" CONTENT "set(right [==[@right@]==])\nset(wrong [==[@wrong@]==])\n" @ONLY)
+  add_custom_command(OUTPUT "${edited}/${file}"
+    COMMAND "${CMAKE_COMMAND}" "-DSOURCE=${PROJECT_SOURCE_DIR}/${file}" "-DTARGET=${edited}/${file}"
+            "-DEDIT=${edited}/edit.cmake" -P "${CMAKE_CURRENT_SOURCE_DIR}/Plant.cmake"
+    DEPENDS "${PROJECT_SOURCE_DIR}/${file}" "${edited}/edit.cmake" VERBATIM)
 
-  ladder_emulated_kernels(${name}_kernels "${kernel}")
+  add_library(${name}_kernels STATIC "${kernel}" "${edited}/${file}")
+  set_target_properties(${name}_kernels PROPERTIES CUDA_ARCHITECTURES 90a-virtual)
+  ladder_keep_ptx(${name}_kernels)
+  target_link_libraries(${name}_kernels PUBLIC ladder_core)
+  target_compile_options(${name}_kernels PRIVATE -w)  # An edit may leave a variable unused.
   target_include_directories(${name}_kernels BEFORE PRIVATE "${edited}" "${folder}")
   ladder_emulated_chapter(${name} ${chapter} ${name}_kernels)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/planted")
@@ -33,13 +33,13 @@ endfunction()
 
 ladder_plant(no_barrier_before_reading 03_shared_memory 64x96x32 kernel.cu
   "__syncthreads();  // Nobody reads" "// Nobody reads"
-  "are wrong: 0 off, [1-9][0-9]* NaN")
+  "race: .* of dynamic shared memory .* barrier in between.*03_shared_memory/kernel.cu:")
 ladder_plant(no_barrier_before_overwriting 09_swizzling 128x256x256 kernel.cu
   "    }\n    __syncthreads();" "    }"
-  "are wrong: [1-9][0-9]* off, 0 NaN")
+  "race: .* with no barrier in between.*09_swizzling/kernel.cu:")
 ladder_plant(no_copy_wait 10_async_copies 128x256x256 kernel.cu
   "ptx::cp_async_wait_group<stages - 2>();" ""
-  "are wrong: 0 off, 32768 NaN")
+  "race: reads .* an asynchronous copy may still be writing")
 ladder_plant(wrong_producer_phase 12_warp_specialization 128x256x512 common/tile/pipeline.cuh
   "state.phase ^ 1" "state.phase"
   "deadlock.*threads 0-255: waits for parity 0 .*thread 256: waits for parity 0 .* lacks 8 of 8 arrivals")
@@ -51,7 +51,7 @@ ladder_plant(wrong_byte_count 11_tma_wgmma 128x128x64 kernel.cu
   "deadlock.*lacks 0 of 1 arrivals and [1-9][0-9]* bytes")
 ladder_plant(stage_released_early 12_warp_specialization 128x256x2048 kernel.cu
   "if (k_tile > 0) shared.pipeline.consumer_release(previous);" "shared.pipeline.consumer_release(state);"
-  "are wrong")
+  "race: reads .* an asynchronous copy may still be writing.*wgmma")
 ladder_plant(unswizzled_store 09_swizzling 128x128x64 kernel.cu
   "tile.chunk(first + i, col)" "&tile.elements[first + i][col]"
   "are wrong: [1-9][0-9]* off, 0 NaN")
@@ -73,4 +73,7 @@ ladder_plant(no_alignment_test 05_warp_tiling 128x128x9 common/tile/vector_acces
   "misaligned: an access that needs a multiple of 16 bytes .* of A .128x9")
 ladder_plant(too_little_shared_memory 03_shared_memory 32x32x32 kernel.cu
   "sizeof(Stage)}" "sizeof(Stage::a)}"
-  "out of bounds: .* of shared memory, which has 4096")
+  "out of bounds: .* of dynamic shared memory .4096 bytes")
+ladder_plant(too_many_registers 12_warp_specialization 128x256x64 kernel.cu
+  "setmaxnreg_inc<consumer_registers>" "setmaxnreg_inc<240>"
+  "deadlock.*waits at setmaxnreg to grow from 168 registers to 240")

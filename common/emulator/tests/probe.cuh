@@ -20,6 +20,8 @@ using Word = std::uint32_t;
 void warp_probes();
 void copy_probes();
 void wgmma_probes();
+void matrix_probes();
+void arithmetic_probes();
 
 inline void require(Status status, const std::string& what) {
   if (status.ok()) return;

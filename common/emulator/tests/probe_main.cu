@@ -9,4 +9,6 @@ int main() {
   ladder::probe::warp_probes();
   ladder::probe::wgmma_probes();
   ladder::probe::copy_probes();
+  ladder::probe::matrix_probes();
+  ladder::probe::arithmetic_probes();
 }

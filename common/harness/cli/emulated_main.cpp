@@ -3,6 +3,9 @@
 
 #include <fmt/core.h>
 
+#include <fstream>
+#include <utility>
+
 #include "common/emulator/emulator.hpp"
 #include "common/harness/check/emulation_budget.hpp"
 #include "common/harness/cli/choose_variant.hpp"
@@ -11,32 +14,32 @@
 namespace ladder {
 namespace {
 
-Footprint footprint_of(const View& view) {
-  Footprint matrix(view.as<std::byte>());
-  matrix.element_bytes = size_of(view.type);
-  return matrix;
-}
-
 /// The same launcher, whose kernels may touch the call's operands and nothing else.
 decltype(Kernel::launch) confined(const Job& job, decltype(Kernel::launch) launch) {
   return [&job, launch = std::move(launch)](const Call& call, const Context& context) {
-    std::vector<emulator::Region> regions;
+    std::vector<emulator::LentMatrix> matrices;
     const auto add = [&](const auto& specs, const std::vector<View>& views, bool writable) {
       for (std::size_t i = 0; i < views.size(); ++i) {
-        regions.push_back({specs[i].name, footprint_of(views[i]), writable});
+        const View& view = views[i];
+        matrices.push_back({std::string(specs[i].name), reinterpret_cast<std::uintptr_t>(view.data),
+                            view.rows, view.cols, view.stride, size_of(view.type), writable});
       }
     };
     add(job.outputs(job.default_shape()), call.outputs, true);
     add(job.inputs(job.default_shape()), call.inputs, false);
-    if (const int bytes = static_cast<int>(call.workspace.size()); bytes > 0) {
-      const Matrix<std::byte> workspace{call.workspace.data(), 1, bytes, bytes};
-      regions.push_back({"the workspace", Footprint(workspace), true});
+    if (const std::int64_t bytes = std::ssize(call.workspace); bytes > 0) {
+      matrices.push_back({"the workspace", reinterpret_cast<std::uintptr_t>(call.workspace.data()),
+                          1, bytes, bytes, 1, true});
     }
-    emulator::confine_to(std::move(regions));
+    emulator::lend(matrices);
     try {
-      return launch(call, context);
+      const Status status = launch(call, context);
+      cudaDeviceSynchronize();  // This prints what the kernels gave to printf.
+      return status;
     } catch (const emulator::Fault& fault) {
       throw Error(Exit::wrong, fault.what());
+    } catch (const emulator::Lack& lack) {
+      throw Error(Exit::unsupported, lack.what());
     }
   };
 }
@@ -64,11 +67,24 @@ void require_quick(const Job& job, const Tiling& tiling, const Shape& shape) {
 /// Sets the emulator's time limit for a launch to ten times what the slowest kernels need.
 void allow_time_for(double cost) { emulator::allow_seconds(10 + cost / 1e7); }
 
+void set_up_emulator(const Options& options) {
+  emulator::Settings& settings = emulator::settings();
+  settings.throws = true;
+  settings.blocks_per_sm = 1;  // So that a persistent kernel takes several tiles at small shapes.
+  settings.prints_counters = options.counters;
+  settings.counters_file = options.counters_file;
+  if (!options.counters_file.empty() && !std::ofstream(options.counters_file)) {
+    throw Error(Exit::refused,
+                fmt::format("--counters-json: cannot write {}", options.counters_file));
+  }
+  emulator::seed(options.seed);
+}
+
 Exit run_chapter(const Chapter& chapter, int argc, char** argv) {
   std::optional<Options> options = parse_options(chapter, argc, argv, true);
   if (!options) return Exit::right;
   const Gpu machine{.name = "CPU emulator", .architecture = emulator::architecture};
-  emulator::seed(options->seed);
+  set_up_emulator(*options);
   if (options->shapes.empty()) {
     allow_time_for(emulation_limit::sweep);
     return run_sweep(chapter, *options, machine, Place::host);
@@ -77,6 +93,10 @@ Exit run_chapter(const Chapter& chapter, int argc, char** argv) {
   const Form& form = *options->form;
   for (const Shape& shape : options->shapes) require_quick(*form.job, chapter.tiling, shape);
   Report report(chapter, *options, machine, options->shapes.size());
+  static std::string counters;
+  if (!options->json && !options->check && !options->counters) {
+    emulator::settings().summarise = [](const std::string& lines) { counters += lines; };
+  }
   for (const Shape& shape : options->shapes) {
     allow_time_for(emulation_cost(*form.job, chapter.tiling, shape));
     Testbed testbed(*form.job, {"", shape}, chapter.tiling, Place::host, options->seed);
@@ -84,6 +104,7 @@ Exit run_chapter(const Chapter& chapter, int argc, char** argv) {
                               ? form.untuned(testbed.call(), chapter.folder.name)
                               : named_variant(form, testbed.call(), options->variant);
     report.add({shape, kernel.name, testbed.check(kernel, {.pdl = options->pdl})});
+    fmt::print("{}", std::exchange(counters, {}));
   }
   return report.finish();
 }

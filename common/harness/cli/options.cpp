@@ -100,6 +100,11 @@ std::optional<Options> parse_options(const Chapter& chapter, int argc, const cha
   app.add_flag("--sustained", options.sustained, "Time under continuous load")
       ->excludes(check, once);
   app.add_flag("--cpu", options.cpu, "Check on the CPU emulator, as happens anyway without a GPU");
+  app.add_flag("--counters", options.counters,
+               "On the emulator, print each launch's counters by line");
+  app.add_option("--counters-json", options.counters_file,
+                 "On the emulator, write them as a line of JSON a launch")
+      ->option_text("FILE");
   auto* tune = app.add_flag("--tune", options.tune, "Search the variants, and store the winner")
                    ->excludes(check, once);
   app.add_option("--variant", options.variant, "Run the first variant whose name contains TEXT")
@@ -120,7 +125,10 @@ std::optional<Options> parse_options(const Chapter& chapter, int argc, const cha
   options.seed = parse_count<std::uint64_t>("--seed", seed);
   options.device = parse_count<int>("--device", device);
   options.study = argc == 1;
-  options.cpu = options.cpu || emulated;
+  if (app.count("--counters-json") > 0 && options.counters_file.empty()) {
+    throw refusal("--counters-json needs the name of a file");
+  }
+  options.cpu = options.cpu || emulated || options.counters || !options.counters_file.empty();
   options.needs_gpu = options.tune || options.sustained || app.count("--device") > 0;
   const Job& job = *options.form->job;
   for (const auto& words : shapes) {

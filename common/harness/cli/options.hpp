@@ -29,6 +29,8 @@ struct Options {
   bool study = false;
   bool cpu = false;
   bool needs_gpu = false;  ///< A flag was given that means nothing on the emulator.
+  bool counters = false;
+  std::string counters_file = {};
 };
 
 /// Returns nothing after printing `--help`. Throws a refusal that names what is wrong.

@@ -1,0 +1,30 @@
+/// @file
+/// A report says who broke a rule, in which variable, and at which lines of the source.
+#pragma once
+
+#include "common/emulator/machine/state.hpp"
+
+namespace ladder::emulator {
+
+/// Returns the report of what a thread does wrong. `text` goes on from its name: "reads ...".
+std::string report(const Warp& warp, int lane, const Site& site, std::string_view text);
+
+/// Throws a Fault with that report, for the running instruction.
+[[noreturn]] void fault(const Warp& warp, int lane, std::string_view text);
+
+/// Throws a Lack, which says that the emulator lacks `what` the running instruction needs.
+[[noreturn]] void lack(const Warp& warp, std::string_view what);
+
+/// Says what each thread of a cluster waits for, when none can run.
+std::string deadlock_report(const Cluster& cluster);
+
+/// "block 3", or "block (1, 2)".
+std::string name_block(const Launch& launch, const Dim3& index);
+/// "thread 7", or "thread (7, 1)".
+std::string name_thread(const Launch& launch, int thread);
+/// "byte 64 of the shared array tile, which has 1024 bytes".
+std::string name_place(const Region& region, std::uint64_t offset);
+/// Returns a variable's or function's name as it is written in the source.
+std::string plain_name(std::string_view symbol);
+
+}  // namespace ladder::emulator
