@@ -57,6 +57,10 @@ function(ladder_chapter)
   endif()
 
   if(LADDER_EMULATOR AND NOT chapter_GPU_ONLY)
+    if(needs_number LESS_EQUAL 90 AND NOT needs_exactly AND NOT 90 IN_LIST needs_architectures)
+      # The emulator is a Hopper, and its counters are to be those of Hopper's code.
+      set_property(TARGET ${name}_kernels APPEND PROPERTY CUDA_ARCHITECTURES 90-virtual)
+    endif()
     ladder_keep_ptx(${name}_kernels)
     ladder_emulated_chapter(${name}.cpu ${name} ${name}_kernels)
     add_dependencies(${name} ${name}.cpu)

@@ -6,9 +6,6 @@
 function(ladder_keep_ptx target)
   get_target_property(architectures ${target} CUDA_ARCHITECTURES)
   list(TRANSFORM architectures REPLACE "^([0-9]+a?)-real$" "\\1-real;\\1-virtual")
-  if(NOT architectures MATCHES "(^|;)90")  # The counters are to be those of Hopper's code.
-    list(APPEND architectures 90-virtual)
-  endif()
   set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES "${architectures}")
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--no-compress;--threads=2>")
 endfunction()

@@ -31,13 +31,19 @@ gpu_architecture() {
   echo "${BASH_REMATCH[1]}${BASH_REMATCH[2]}$( ((BASH_REMATCH[1] < 9)) || echo a)"
 }
 
-# compile_file ARCHITECTURE
-# nvcc hands its file's name to a shell. So it gets a file of ours, which includes the user's.
+# compile_file ARCHITECTURE FLAGS
 compile_file() {
+  local compile=("${CUDACXX:-nvcc}" -c "$scratch/program.cu" -o "$scratch/program.o" -lineinfo
+    "--generate-code=arch=compute_$1,code=[compute_$1,sm_$1]" --no-compress --threads 2
+    --extended-lambda --expt-relaxed-constexpr "$2")
+  # nvcc hands its file's name to a shell. So it gets a file of ours, which includes the user's.
   printf '#include "%s"\n' "$file" >"$scratch/program.cu"
-  "${CUDACXX:-nvcc}" -c "$scratch/program.cu" -o "$scratch/program.o" -std=c++20 -lineinfo \
-    "--generate-code=arch=compute_$1,code=[compute_$1,sm_$1]" --no-compress --extended-lambda \
-    --expt-relaxed-constexpr "${@:2}" >&2 || fail "$file did not compile" 2
+  # Most programs are written for nvcc's default, C++17, whose headers compile a second sooner.
+  if "${compile[@]}" >"$scratch/warnings" 2>&1; then
+    cat "$scratch/warnings" >&2
+  else
+    "${compile[@]}" -std=c++20 >&2 || fail "$file did not compile" 2
+  fi
 }
 
 build_for_gpu() {

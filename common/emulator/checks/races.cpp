@@ -216,8 +216,8 @@ Mask note_reads(Warp& warp, Mask lanes, const Places& places, std::uint32_t byte
     region = place.region;
     // Neighbours that read the same place, as in a broadcast, are checked together.
     stamp.lanes = bit(lane);
-    while (++lane < warp_size && places[lane].offset == place.offset &&
-           places[lane].region == region) {
+    for (++lane; lane < warp_size; ++lane) {
+      if (places[lane].offset != place.offset || places[lane].region != region) break;
       stamp.lanes |= bit(lane) & lanes;
     }
     if (tracked && read_cells(warp, observer, stamp, place, bytes)) doubtful |= stamp.lanes;

@@ -112,11 +112,14 @@ Action find_leading_bit(Decoder& d, const Type& type) {
 
 /// `fns` finds the `c`th set bit of `a`, counting up or down from bit `b`.
 u64 find_nth_set(Values v) {
-  auto left = static_cast<s32>(v.c);
-  const int step = left < 0 ? -1 : 1;
+  const auto wanted = static_cast<s32>(v.c);
+  const int step = wanted < 0 ? -1 : 1;
+  s32 seen = 0;
   for (u32 at = v.b; at < 32; at += step) {
-    if ((v.a >> at & 1) != 0 && (left == 0 || (left -= step) == 0)) return at;
-    if (left == 0) break;
+    const bool is_set = (v.a >> at & 1) != 0;
+    if (wanted == 0) return is_set ? at : UINT32_MAX;
+    seen += is_set ? step : 0;
+    if (seen == wanted) return at;
   }
   return UINT32_MAX;
 }

@@ -38,6 +38,9 @@ inline constexpr std::array families = {
 /// A hint to the hardware has this Action.
 inline void do_nothing(Warp& /*warp*/, Mask /*lanes*/) {}
 
+/// Stops a warp until the first `count` wgmmas that it issued are done.
+void wait_for_wgmmas(Warp& warp, std::uint64_t count);
+
 // The machine calls these when some of a warp's lanes have exited.
 void finish_exchanges(Warp& warp);
 void open_barriers_after_exit(Warp& warp);

@@ -146,9 +146,10 @@ Mbarrier& mbarrier_at(Warp& warp, int lane, u64 address) {
 void arrive(Warp& warp, int lane, Mbarrier& barrier, int arrivals) {
   if (arrivals > barrier.missing_arrivals) {
     fault(warp, lane,
-          fmt::format(
-              "one arrival too many: an mbarrier that takes {} a phase lacks only {}, and {} bytes",
-              barrier.arrivals, barrier.missing_arrivals, barrier.missing_bytes));
+          fmt::format("one arrival too many: an mbarrier that takes {} a phase has {} already, and "
+                      "still waits for {} bytes",
+                      barrier.arrivals, barrier.arrivals - barrier.missing_arrivals,
+                      barrier.missing_bytes));
   }
   release(warp, barrier.arriving);
   barrier.missing_arrivals -= arrivals;

@@ -65,6 +65,16 @@ Action move_value(Decoder& d) {
              Warp& warp, Mask lanes) { warp[to].copy(lanes, warp[from], wide); };
 }
 
+/// nvcc may copy an accumulator while a wgmma is still at work on it, and leaves it to ptxas to
+/// make the two registers one. Here such a copy waits for the wgmma, and then runs again.
+Action after_wgmmas(Action copy) {
+  return [copy = std::move(copy)](Warp& warp, Mask lanes) {
+    if (warp.wgmmas.busy() == 0 || lanes != all_lanes) return copy(warp, lanes);
+    --warp.path.next;
+    wait_for_wgmmas(warp, warp.wgmmas.started());
+  };
+}
+
 /// Only shared memory has addresses of its own. In the other spaces, they are generic already.
 Action convert_address(Decoder& d) {
   const bool from_generic = d.has("to");
@@ -105,7 +115,8 @@ Action test_space(Decoder& d) {
 }  // namespace
 
 Action decode_move(Decoder& d) {
-  if (d.opcode == "mov") return move_value(d);
+  if (d.opcode == "mov")
+    return d.is_accumulator(d.operand(1)) ? after_wgmmas(move_value(d)) : move_value(d);
   if (d.opcode == "cvta") return convert_address(d);
   if (d.opcode == "isspacep") return test_space(d);
   if (!d.is({"mapa", "getctarank"})) return {};

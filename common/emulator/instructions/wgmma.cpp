@@ -146,10 +146,11 @@ Action start_wgmma(Decoder& d) {
   };
 }
 
+}  // namespace
+
 /// A wgmma is one operation of four warps. When one of them has waited for it, the others' parts
 /// are done too, which is why one thread may release a stage for its whole warpgroup.
-void wait_for_wgmmas(Warp& warp, u32 pending) {
-  const u64 count = warp.wgmmas.due(0, pending);
+void wait_for_wgmmas(Warp& warp, u64 count) {
   if (count == 0) return;
   const auto rest = std::span(warp.block->warps).subspan(warp.index - warp.index % warpgroup_warps);
   const auto group = rest.first(std::min<std::size_t>(rest.size(), warpgroup_warps));
@@ -165,8 +166,6 @@ void wait_for_wgmmas(Warp& warp, u32 pending) {
              [] { return "for a wgmma that not all four warps of its warpgroup have issued"; });
   warp.cluster().deferred.push_back({all_issued, finish});
 }
-
-}  // namespace
 
 void check_wgmmas_at_exit(const Warp& warp) {
   const std::vector<Warp*>& warps = warp.block->warps;
@@ -186,7 +185,9 @@ Action decode_wgmma(Decoder& d) {
   if (d.has("fence")) return do_nothing;
   if (d.has("commit_group")) return [](Warp& warp, Mask lanes) { warp.wgmmas.commit(lanes); };
   require(d.has("wait_group"));
-  return [pending = d.immediate(0)](Warp& warp, Mask) { wait_for_wgmmas(warp, pending); };
+  return [pending = d.immediate(0)](Warp& warp, Mask) {
+    wait_for_wgmmas(warp, warp.wgmmas.due(0, pending));
+  };
 }
 
 }  // namespace ladder::emulator

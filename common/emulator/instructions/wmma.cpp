@@ -107,7 +107,7 @@ Action move_fragment(Decoder& d, int m, int n, int k, bool writes) {
   const int cols = operand ? k : n;
   require(bytes <= sizeof(u32));
   const bool transposed = column_major != (role == "b");
-  const Fragment fragment{
+  Fragment fragment{
       rows,
       cols,
       bytes,

@@ -221,6 +221,10 @@ Address Decoder::address(int i, Space space) {
   return address;
 }
 
+bool Decoder::is_accumulator(const Operand& operand) const {
+  return symbols_.is_accumulator(operand);
+}
+
 int Decoder::rank_after_branch_to(int label) const {
   const auto loop = symbols_.order.loop_ends.find(label);
   const bool back = symbols_.order.ranks[label] <= instruction.rank;

@@ -75,6 +75,8 @@ class Decoder {
   Predicate predicate(int i) { return predicate(operand(i)); }
   Address address(int i, Space space);
 
+  /// Says whether an operand is a register of some `wgmma`'s accumulator.
+  [[nodiscard]] bool is_accumulator(const Operand& operand) const;
   /// The rank for lanes that branch back from here, or -1 if the label lies ahead.
   [[nodiscard]] int rank_after_branch_to(int label) const;
   [[nodiscard]] bool finished() const;

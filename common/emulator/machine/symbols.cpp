@@ -57,6 +57,7 @@ void Symbols::find_temporaries() {
         Life& life = lives_[index];
         if (life.first < 0) life = {.first = i, .temporary = defines};
         // A `wgmma` writes its accumulators long after its statement.
+        life.accumulator |= defines && statement.opcode == "wgmma";
         if (life.first < run_start || statement.opcode == "wgmma") life.temporary = false;
         life.last = i;
       };
@@ -93,6 +94,10 @@ Slot Symbols::register_slot(int index) {
   life.slot = free.back();
   free.pop_back();
   return life.slot;
+}
+
+bool Symbols::is_accumulator(const Operand& operand) const {
+  return operand.kind == Operand::Kind::reg && lives_[operand.index].accumulator;
 }
 
 void Symbols::finish_statement(int index) {

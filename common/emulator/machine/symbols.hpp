@@ -14,6 +14,8 @@ class Symbols {
   /// Returns the slot that holds a register's value, or a variable's or function's address.
   Slot slot_of(const Operand& operand);
   Slot constant(std::uint64_t value);
+  /// Says whether an operand is a register of some `wgmma`'s accumulator.
+  [[nodiscard]] bool is_accumulator(const Operand& operand) const;
   /// Frees the slots of the temporaries that no statement after this one uses.
   void finish_statement(int index);
 
@@ -28,6 +30,7 @@ class Symbols {
     int first = -1;
     int last = -1;
     bool temporary = false;
+    bool accumulator = false;
     Slot slot = always;
   };
 

@@ -97,6 +97,7 @@ cudaError_t serve(const std::function<void()>& body) {
                  refusal.what(), host_trace());
     return last_error = refusal.code;
   } catch (const Fault& fault) {
+    flush_output();
     if (throws) throw;
     end_program(fault_status, fault.what());
   } catch (const Lack& lack) {

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <cstdio>
+#include <utility>
 
 #include "common/emulator/counters/profile.hpp"
 #include "common/emulator/machine/report.hpp"

@@ -9,6 +9,7 @@
 #include <array>
 #include <cmath>
 #include <cstring>
+#include <cuda/barrier>
 
 #include "cases.cuh"
 
@@ -32,7 +33,7 @@ KERNEL_CASE(exits_before_a_barrier, 2, 70, __cluster_dims__(2)) {
   __syncwarp();
   __syncthreads();
   assert(values[69 - threadIdx.x] == 69 - threadIdx.x);
-  cg::this_cluster().sync();
+  asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
 }
 
 KERNEL_CASE(unwritten_but_unused, 1, 64) {
@@ -121,6 +122,38 @@ KERNEL_CASE(maths_library, 1, 64) {
       __hfma2(__floats2half2_rn(1.5F, -2), __float2half2_rn(threadIdx.x), __float2half2_rn(1));
   assert(__high2float(pair) == 1 - 2.0F * threadIdx.x);
   assert(__bfloat162float(__float2bfloat16(257) + __float2bfloat16(threadIdx.x)) >= 256);
+}
+
+/// A `mov` copies the accumulator before the wait, and one thread overwrites the tile after its
+/// own.
+KERNEL_CASE(wgmma_in_flight, 1, 128) {
+  __shared__ alignas(128) __half tile[64 * 16];
+  for (unsigned i = threadIdx.x; i < 64 * 16; i += blockDim.x) tile[i] = 1;
+  asm volatile("fence.proxy.async;" ::: "memory");
+  __syncthreads();
+  const std::uint64_t descriptor = __cvta_generic_to_shared(tile) / 16 | 8 << 16 | 16ULL << 32;
+  float sum = 0;
+  asm volatile(
+      "{.reg .f32 a, b, c, d; wgmma.fence.sync.aligned;"
+      "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {a, b, c, d}, %1, %1, 0, 1, 1, 0, 0;"
+      "wgmma.commit_group.sync.aligned; mov.f32 %0, a; wgmma.wait_group.sync.aligned 0;}"
+      : "=f"(sum)
+      : "l"(descriptor)
+      : "memory");
+  if (threadIdx.x == 0) *reinterpret_cast<volatile short*>(tile) = 0;
+  assert(sum == 16);
+}
+
+KERNEL_CASE(barrier_of_the_standard_library, 1, 64) {
+  __shared__ std::uint64_t storage;
+  auto& barrier = reinterpret_cast<cuda::barrier<cuda::thread_scope_block>&>(storage);
+  __shared__ float tile[64];
+  [[maybe_unused]] const auto never_used = clock();
+  if (threadIdx.x == 0) init(&barrier, blockDim.x);
+  __syncthreads();
+  cuda::memcpy_async(&tile[threadIdx.x], &data[threadIdx.x], sizeof(float), barrier);
+  barrier.arrive_and_wait();
+  assert(tile[63 - threadIdx.x] == 5);
 }
 
 __device__ int lock_word;

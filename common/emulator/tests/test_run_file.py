@@ -65,8 +65,9 @@ class RunFile(unittest.TestCase):
         self.assertEqual((launch["kernel"], launch["global_store_sectors"]), ("scale", 8))
         self.assertEqual(len(list(self.folder.iterdir())), 3)
 
-    def test_cublas_is_named_with_its_line(self):
-        process = self.run_file("a.cu", PROGRAM.encode(), "--", "one", "two")
+    def test_a_program_may_be_cpp20_and_cublas_is_named_with_its_line(self):
+        newer = PROGRAM + "template <typename T> concept Anything = true;\n"
+        process = self.run_file("a.cu", newer.encode(), "--", "one", "two")
         self.assertEqual(process.returncode, 77)
         self.assertRegex(process.stderr, r"lacks cuBLAS.*cublasCreate_v2\n +at \S*a.cu:15")
 

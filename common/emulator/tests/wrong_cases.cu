@@ -148,10 +148,10 @@ KERNEL_CASE(barrier_in_a_branch, 1, 64) {
 
 KERNEL_CASE(registers_that_do_not_add_up, 1, 384, __launch_bounds__(384, 1)) {
   if (threadIdx.x < 128) {
-    asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");
+    ptx::setmaxnreg_dec<40>();
   } else {
     // Reports: deadlock.*waits at setmaxnreg to grow from 168 registers to 240
-    asm volatile("setmaxnreg.inc.sync.aligned.u32 240;");
+    ptx::setmaxnreg_inc<240>();
   }
 }
 
