@@ -17,6 +17,7 @@ include(GNUInstallDirs)
 include(cmake/CompilerOptions.cmake)
 set(FMT_INSTALL OFF)  # A fetched fmt is linked statically, and is no part of our package.
 include(cmake/Dependencies.cmake)
+include(cmake/CompileAsOne.cmake)
 include(cmake/Python.cmake)
 include(cmake/Tests.cmake)
 include(cmake/Chapter.cmake)

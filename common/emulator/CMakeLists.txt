@@ -17,14 +17,13 @@ target_compile_definitions(ladder_emulator_options INTERFACE
 target_compile_options(ladder_emulator_options INTERFACE -ffp-contract=off
                        "$<$<BOOL:${LADDER_EMULATOR_AVX2}>:-mavx2;-mfma>")
 
-# A reader waits for this build before their first chapter runs. Most of a small file's time goes to
-# its headers, so each part is compiled as one file. Only what runs for each instruction is optimised.
+# Each part is compiled as one file. Only what runs for each instruction is optimised.
 function(ladder_emulator_part name optimisation)
   set(part ladder_emulator_${name})
   add_library(${part} OBJECT ${ARGN})
-  set_target_properties(${part} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 CXX_VISIBILITY_PRESET hidden)
+  set_target_properties(${part} PROPERTIES CXX_VISIBILITY_PRESET hidden)
   target_link_libraries(${part} PRIVATE ladder_emulator_options)
-  target_compile_options(${part} PRIVATE "$<$<NOT:$<CONFIG:Debug>>:${optimisation}>")
+  ladder_compile_as_one(${part} ${optimisation})
   target_sources(ladder_emulator INTERFACE $<TARGET_OBJECTS:${part}>)
   add_dependencies(emulator ${part})
 endfunction()
@@ -44,11 +43,8 @@ ladder_emulator_part(instructions "-O2;-ftree-vectorize" ${instructions})
 ladder_emulator_part(machine "-O2;-ftree-vectorize" ${machine})
 ladder_emulator_part(reader -O1 ${reader})
 ladder_emulator_part(runtime -O0 ${runtime})
-ladder_emulator_part(stubs -O0 "${stubs}")
-
-# Nothing builds this. It gives each file a command of its own, for clang-tidy and for editors.
-add_library(ladder_emulator_files OBJECT EXCLUDE_FROM_ALL ${instructions} ${machine} ${reader} ${runtime})
-target_link_libraries(ladder_emulator_files PRIVATE ladder_emulator_options)
+# The stubs declare each call without its parameters, so they stay apart from the real definitions.
+target_sources(ladder_emulator_runtime PRIVATE "${stubs}")
 
 # What scripts/run_file.sh adds to a link line, a word on each line.
 set(objects "$<TARGET_PROPERTY:ladder_emulator,INTERFACE_SOURCES>")
