@@ -5,13 +5,13 @@
 #include <cuda_runtime.h>
 
 #include <array>
-#include <atomic>
 #include <cstdint>
 #include <limits>
 
 #include "common/core/context.hpp"
 #include "common/core/device.hpp"
 #include "common/core/grid.hpp"
+#include "common/core/opt_in.hpp"
 #include "common/core/status.hpp"
 
 namespace ladder {
@@ -58,23 +58,10 @@ class LaunchConfig {
   std::array<cudaLaunchAttribute, 2> attributes_{};
 };
 
-/// Opts the kernel in to more than 48 KiB of shared memory a block, if `bytes` needs that. It asks
-/// the runtime once for each device.
 template <auto kernel>
 Status allow_shared_memory(std::size_t bytes) {
-  constexpr std::size_t without_opt_in = 48 << 10;
-  static std::array<std::atomic<bool>, max_devices> allowed;
-
-  if (bytes <= without_opt_in) return {};
-  const Device& device = current_device();
-  if (bytes > static_cast<std::size_t>(device.max_shared_bytes)) {
-    return Status::unsupported("the kernel needs more shared memory than this GPU has");
-  }
-  if (allowed[device.index]) return {};
-  const Status status = Status::of(cudaFuncSetAttribute(
-      kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, device.max_shared_bytes));
-  allowed[device.index] = status.ok();
-  return status;
+  static OptIns opted_in;
+  return opt_in_to_shared_memory(reinterpret_cast<const void*>(kernel), bytes, opted_in);
 }
 
 }  // namespace detail
