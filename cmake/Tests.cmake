@@ -7,6 +7,8 @@ function(ladder_unit_tests name)
   add_executable(${name} ${ARGN})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
   target_link_libraries(${name} PRIVATE ladder_jobs GTest::gmock GTest::gtest_main)
+  # Optimising GoogleTest's macros takes far longer than running them.
+  target_compile_options(${name} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O0>")
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                        PROPERTIES RESOURCE_LOCK gpu TIMEOUT 300)
 endfunction()
