@@ -29,7 +29,7 @@ class Observer {
         first_(first_agent(warp.cluster())) {}
 
   /// Says whether an earlier access is sure to have happened before these lanes' next.
-  [[nodiscard]] bool has_seen(const Stamp& earlier, Mask lanes) const {
+  [[nodiscard, gnu::always_inline]] bool has_seen(const Stamp& earlier, Mask lanes) const {
     const std::uint32_t agent = earlier.agent - first_;
     if (earlier.time == 0) return true;
     if (earlier.is(Stamp::in_flight)) return false;
@@ -44,7 +44,7 @@ class Observer {
   }
 
  private:
-  [[nodiscard]] bool lanes_have_met(const Stamp& earlier, Mask lanes) const {
+  [[nodiscard, gnu::noinline]] bool lanes_have_met(const Stamp& earlier, Mask lanes) const {
     if (warp_.lane_seen.empty()) return false;
     for (const int lane : each(lanes)) {
       for (const int other : each(earlier.lanes & ~bit(lane))) {
@@ -137,7 +137,7 @@ bool both_strong(const Stamp& a, const Stamp& b) {
                                               const Stamp& stamp, const Place& place,
                                               std::uint32_t bytes) {
   bool doubtful = false;
-  place.region->shadow.for_each(place.offset, bytes, [&](Cell& cell, std::uint64_t offset, auto) {
+  const auto read = [&](Cell& cell, std::uint64_t offset, auto) __attribute__((always_inline)) {
     const Stamp& write = cell.write;
     if (!observer.has_seen(write, stamp.lanes) && !both_strong(write, stamp) &&
         !write.is(Stamp::tolerant)) {
@@ -145,7 +145,8 @@ bool both_strong(const Stamp& a, const Stamp& b) {
     }
     doubtful |= write.time == 0 || write.is(Stamp::tainted);
     remember_read(cell, stamp, observer);
-  });
+  };
+  place.region->shadow.for_each(place.offset, bytes, read);
   return doubtful && place.region->kind == Region::Kind::shared;
 }
 
@@ -204,6 +205,7 @@ bool note_read(Warp& warp, const Stamp& stamp, const Place& place, std::uint32_t
 }
 
 Mask note_reads(Warp& warp, Mask lanes, const Places& places, std::uint32_t bytes, int flags) {
+  if (places.common != nullptr && !is_tracked(*places.common)) return 0;
   const Observer observer(warp);
   Stamp stamp = stamp_of(warp, 0, flags);
   Mask doubtful = 0;

@@ -15,11 +15,18 @@ constexpr int widest_access = 32;
 /// Copies element `i` of each lane's vector into a register. A narrow one is extended to fill it.
 template <typename Element>
 void load_element(Register& to, Mask lanes, const Places& places, std::size_t i, Widen widen) {
-  for (const int lane : each(lanes)) {
-    Element element;
-    std::memcpy(&element, places[lane].data(lane) + i * sizeof element, sizeof element);
-    to.set(lane, widen(element));
+  PerLane<Element> elements{};
+  if (lanes == all_lanes && places.common != nullptr && places.common->lane_stride == 0) {
+    const std::byte* const data = places.common->data + i * sizeof(Element);
+    for (int lane = 0; lane < warp_size; ++lane) {
+      std::memcpy(&elements[lane], data + places[lane].offset, sizeof(Element));
+    }
+  } else {
+    for (const int lane : each(lanes)) {
+      std::memcpy(&elements[lane], places[lane].data(lane) + i * sizeof(Element), sizeof(Element));
+    }
   }
+  to.assign(lanes, [&](int lane) { return widen(elements[lane]); });
 }
 
 Action load(Decoder& d, const Type& type, const Address& address, u32 bytes, Semantics semantics) {

@@ -152,6 +152,7 @@ Places locate(Warp& warp, Mask lanes, const PerLane<std::uint64_t>& addresses,
   }
   if (warp.launch().dependent && warp.waited_for_grid_at == 0) doubtful = lanes;
   for (const int i : each(lanes & doubtful)) places[i] = locate(warp, i, addresses[i], access);
+  if ((lanes & doubtful) == 0) places.common = region;
   return places;
 }
 

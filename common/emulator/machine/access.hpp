@@ -34,7 +34,10 @@ struct Place {
     return region->data + offset + lane * region->lane_stride;
   }
 };
-using Places = PerLane<Place>;
+
+struct Places : PerLane<Place> {
+  Region* common = nullptr;  ///< The region of all the lanes that take part, if it is known.
+};
 
 /// These fault unless each access is aligned, and lies within one region that allows it.
 Place locate(Warp& warp, int lane, std::uint64_t address, const Access& access);

@@ -79,8 +79,12 @@ struct Region {
   [[nodiscard]] bool is_global() const { return kind < Kind::shared; }
   [[nodiscard]] bool is_shared() const { return kind == Kind::shared || kind == Kind::reserved; }
   [[nodiscard]] bool holds(std::uint64_t offset, std::uint64_t count) const {
-    return offset < bytes && count <= bytes - offset &&
-           (pitch == 0 || offset % pitch + count <= row_bytes);
+    if (offset >= bytes || count > bytes - offset) return false;
+    if (pitch == 0) return true;
+    // Many CPUs divide 32-bit numbers several times faster than 64-bit ones.
+    const std::uint64_t in_row =
+        (offset | pitch) >> 32 == 0 ? std::uint32_t(offset) % std::uint32_t(pitch) : offset % pitch;
+    return in_row + count <= row_bytes;
   }
 };
 
