@@ -84,9 +84,11 @@ class Installed(InScratch):
         )
 
     def test_the_packaged_programs_run_from_any_directory(self):
-        self.call(CMAKE.with_name("cpack"), "--config", BUILD / "CPackConfig.cmake", "-B", ".")
-        (archive,) = self.scratch.glob("kernel-ladder-*.tar.gz")
-        self.call("tar", "xf", archive)
+        # The same files as in the usual .tar.gz, which gzip would take a minute to compress.
+        config = BUILD / "CPackConfig.cmake"
+        self.call(CMAKE.with_name("cpack"), "--config", config, "-G", "TZST", "-B", ".")
+        (archive,) = self.scratch.glob("kernel-ladder-*.tar.zst")
+        self.call(CMAKE, "-E", "tar", "xf", archive)
         (programs,) = self.scratch.glob("kernel-ladder-*/bin")
         for chapter in ROOT.glob("chapters/*/CMakeLists.txt"):
             program = programs / chapter.parent.name
