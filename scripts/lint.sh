@@ -46,6 +46,12 @@ mkdir -p "$build_dir/lint" && touch "$build_dir/lint/curand_mtgp32_kernel.h"
 sources cu | xargs -P "$(nproc)" -I{} clang-tidy-22 --quiet {} -- -x cuda --cuda-host-only \
   -nocudalib "--cuda-path=$cuda" -Wno-unknown-cuda-version -std=c++20 -I. -Idocs/example \
   -isystem "$cuda/include/cccl" -idirafter "$build_dir/lint"
-sources cpp | xargs -P "$(nproc)" -n1 clang-tidy-22 --quiet -p "$build_dir" \
+# A file that is built as a part of a unity file is checked there too, in a fraction of the time.
+# Only the checks for unused `using` declarations and namespace aliases do not look into it.
+mapfile -t unity < <(find "$build_dir/common" -name '*.unity.cpp')
+{
+  printf '%s\n' "${unity[@]}"
+  sources cpp | grep -vxFf <(sed -n 's/^#include "\([^"]*\)".*/\1/p' "${unity[@]}")
+} | xargs -P "$(nproc)" -n1 clang-tidy-22 --quiet -p "$build_dir" --config-file=.clang-tidy \
   --extra-arg=-Wno-unknown-warning-option
 wait "$python_linters"
