@@ -1,11 +1,14 @@
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstdlib>
 #include <fstream>
 #include <sstream>
+#include <utility>
 
 #include "common/harness/cli/choose_variant.hpp"
+#include "common/tune/files.hpp"
 #include "common/tune/memo.hpp"
 #include "common/tune/search.hpp"
 #include "helpers.hpp"
@@ -64,6 +67,23 @@ class CacheTest : public testing::Test {
     text << std::ifstream(path).rdbuf();
     return text.str();
   }
+
+  /// Writes a valid cache with a winner for `key`, and with `note` under a key of the user's own.
+  void write_with_note(const std::string& note) {
+    write(
+        R"({"format": 1, "entries": [{"gpu": "Card", "kernel": "07", "version": "v1", )"
+        R"("type": "fp32", "shape": [1, 2, 3], "layout": "packed", "winner": "kept"}], "note": )" +
+        note + "}");
+  }
+
+  /// Expects that both finding and storing warn with this cause.
+  void expect_unused(const std::string& cause) {
+    warnings.clear();
+    EXPECT_EQ(cache.find(key), std::nullopt);
+    EXPECT_THAT(std::exchange(warnings, ""), HasSubstr(cause));
+    cache.store(key, "lost", 1);
+    EXPECT_THAT(warnings, testing::AllOf(HasSubstr("not stored"), HasSubstr(cause)));
+  }
 };
 
 TEST_F(CacheTest, FindsWhatItStoredAndMissesOnAnyOtherKey) {
@@ -115,7 +135,8 @@ TEST_F(CacheTest, AStaleEntryWarnsAndIsReplaced) {
 TEST_F(CacheTest, ADamagedFileWarnsAndIsSetAside) {
   for (const char* damage :
        {"", R"({"format": 1, "entr)", "[]", R"({"format": "1", "entries": []})",
-        R"({"format": 1, "entries": [7]})"}) {
+        R"({"format": 1, "entries": [7]})", R"({"format": 1})",
+        R"({"format": 1, "entries": [{"winner": "\u001b[2J"}]})"}) {
     fs::remove_all(directory);
     warnings.clear();
     write(damage);
@@ -134,6 +155,79 @@ TEST_F(CacheTest, ANewerFormatIsLeftUntouched) {
   cache.store(key, "winner", 1);
   EXPECT_THAT(warnings, HasSubstr("newer version"));
   EXPECT_EQ(read(cache.file()), newer);
+}
+
+TEST_F(CacheTest, AFileNestedPastTheLimitIsLeftUntouched) {
+  const auto nested = [](int depth) { return std::string(depth, '[') + std::string(depth, ']'); };
+  write_with_note(nested(Cache::most_depth - 1));  // The document itself is one level.
+  EXPECT_EQ(cache.find(key), "kept");
+  for (const int depth : {Cache::most_depth, 20'000, 300'000}) {
+    write_with_note(nested(depth));
+    const std::string before = read(cache.file());
+    expect_unused("nested deeper than the limit of 16");
+    EXPECT_TRUE(read(cache.file()) == before);
+  }
+}
+
+TEST_F(CacheTest, AFileLargerThanTheLimitIsLeftUntouched) {
+  for (const std::uintmax_t size :
+       {std::uintmax_t{Cache::most_bytes} + 1, std::uintmax_t{800} << 20}) {
+    write_with_note("0");
+    fs::resize_file(cache.file(), size);
+    expect_unused("larger than the limit of 4194304 bytes");
+    EXPECT_EQ(fs::file_size(cache.file()), size);
+  }
+}
+
+TEST_F(CacheTest, AFileIsNeverWrittenPastTheLimit) {
+  // Each of these numbers takes 2 bytes here, and 35 once it is indented.
+  std::string numbers = "0";
+  for (std::size_t i = 0; i < Cache::most_bytes / 34; ++i) numbers += ",0";
+  const int depth = Cache::most_depth - 1;
+  write_with_note(std::string(depth, '[') + numbers + std::string(depth, ']'));
+  const std::string before = read(cache.file());
+  cache.store(key, "lost", 1);
+  EXPECT_THAT(warnings, HasSubstr("would pass the limit"));
+  EXPECT_TRUE(read(cache.file()) == before);
+}
+
+TEST_F(CacheTest, AFifoInPlaceOfTheFileIsNotWaitedFor) {
+  fs::create_directories(cache.file().parent_path());
+  ASSERT_EQ(mkfifo(cache.file().c_str(), 0600), 0);
+  expect_unused("tuning.json is not a regular file");
+  EXPECT_TRUE(fs::is_fifo(cache.file()));
+}
+
+TEST_F(CacheTest, AFifoInPlaceOfTheLockOrTheDraftIsNotWaitedFor) {
+  write_with_note("0");
+  for (const std::string name : {"tuning.lock", "tuning.json.new"}) {
+    const fs::path fifo = cache.file().parent_path() / name;
+    ASSERT_EQ(mkfifo(fifo.c_str(), 0600), 0);
+    cache.store(key, "lost", 1);
+    EXPECT_THAT(warnings, HasSubstr(name + " is not a regular file"));
+    EXPECT_EQ(cache.find(key), "kept");
+    EXPECT_TRUE(fs::remove(fifo));
+  }
+}
+
+TEST_F(CacheTest, ALinkInPlaceOfTheDraftIsNotWrittenThrough) {
+  write_with_note("0");
+  std::ofstream(directory / "mine") << "mine";
+  fs::create_symlink(directory / "mine", cache.file().string() + ".new");
+  cache.store(key, "lost", 1);
+  EXPECT_THAT(warnings, HasSubstr("tuning.json.new"));
+  EXPECT_EQ(read(directory / "mine"), "mine");
+}
+
+TEST_F(CacheTest, ALockThatIsNeverReleasedEndsTheWait) {
+  fs::create_directories(directory);
+  const auto lock = [&] { return FileLock(directory / "lock", std::chrono::milliseconds(10)); };
+  {
+    const FileLock held = lock();
+    EXPECT_THAT(lock,
+                testing::ThrowsMessage<std::runtime_error>(HasSubstr("does not release lock")));
+  }
+  EXPECT_NO_THROW(lock());
 }
 
 TEST_F(CacheTest, AReadOnlyFileWarnsAndStillAnswers) {

@@ -3,9 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
+#include <chrono>
 #include <cstdint>
 #include <cstdlib>
-#include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "common/tune/files.hpp"
@@ -17,6 +18,7 @@ namespace fs = std::filesystem;
 using nlohmann::json;
 
 constexpr int format_version = 1;
+constexpr std::chrono::seconds lock_patience{10};
 
 struct Contents {
   enum class State : std::uint8_t { usable, damaged, newer };
@@ -24,22 +26,42 @@ struct Contents {
   json document = {{"format", format_version}, {"entries", json::array()}};
 };
 
+/// Parses the text, and returns a discarded value if it is no JSON. Copying or printing a document
+/// recurses, so this throws as soon as the parser passes the limit on depth.
+json parse_within_depth(const std::string& text) {
+  const auto check_depth = [](int depth, json::parse_event_t event, const json& /*value*/) {
+    using Event = json::parse_event_t;
+    if (depth >= Cache::most_depth &&
+        (event == Event::object_start || event == Event::array_start)) {
+      throw std::runtime_error(
+          fmt::format("it is nested deeper than the limit of {}; move it away or delete it",
+                      Cache::most_depth));
+    }
+    return false;
+  };
+  // The first pass keeps nothing, because with a callback the parser takes quadratic time to
+  // build an array of objects.
+  [[maybe_unused]] const json nothing = json::parse(text, check_depth, /*allow_exceptions=*/false);
+  return json::parse(text, nullptr, /*allow_exceptions=*/false);
+}
+
+/// An entry needs a winner. Warnings quote its name, so that may hold no control character.
+bool well_formed(const json& entry) {
+  if (!entry.contains("winner") || !entry["winner"].is_string()) return false;
+  return std::ranges::none_of(entry["winner"].get_ref<const std::string&>(),
+                              [](unsigned char letter) { return std::iscntrl(letter) != 0; });
+}
+
 Contents load(const fs::path& file) {
   if (!fs::exists(file)) return {};
-  std::ifstream stream(file);
-  if (!stream || !fs::is_regular_file(file)) throw std::runtime_error("it cannot be read");
-  const json document = json::parse(stream, nullptr, /*allow_exceptions=*/false);
+  json document = parse_within_depth(read_file(file, Cache::most_bytes));
   const json format = document.is_object() ? document.value("format", json()) : json();
   if (format.is_number() && format > format_version) return {Contents::State::newer};
-
-  const auto well_formed = [](const json& entry) {
-    return entry.is_object() && entry.value("winner", json()).is_string();
-  };
-  if (format != format_version || !document.value("entries", json()).is_array() ||
+  if (format != format_version || !document["entries"].is_array() ||
       !std::ranges::all_of(document["entries"], well_formed)) {
     return {Contents::State::damaged};
   }
-  return {Contents::State::usable, document};
+  return {Contents::State::usable, std::move(document)};
 }
 
 /// Returns the key without its version, so that a new version's winner replaces the old one's.
@@ -107,7 +129,7 @@ void Cache::store(const Key& key, const std::string& winner, double time_us) con
   try {
     if (directory_.empty()) throw std::runtime_error("set HOME or KERNEL_LADDER_CACHE_DIR");
     fs::create_directories(directory_);
-    const FileLock lock(directory_ / "tuning.lock");
+    const FileLock lock(directory_ / "tuning.lock", lock_patience);
     Contents contents = load(file());
     if (contents.state == Contents::State::newer) {
       throw std::runtime_error("a newer version of Kernel Ladder wrote it, so it is left as it is");
@@ -122,7 +144,12 @@ void Cache::store(const Key& key, const std::string& winner, double time_us) con
     } else {
       contents.document["entries"].push_back(fresh);
     }
-    replace_file(file(), contents.document.dump(2) + '\n');
+    const std::string text = contents.document.dump(2) + '\n';
+    if (text.size() > most_bytes) {
+      throw std::runtime_error(fmt::format(
+          "it would pass the limit of {} bytes; move it away or delete it", most_bytes));
+    }
+    replace_file(file(), text);
   } catch (const std::exception& error) {
     warn_(fmt::format("the winner was not stored in {}: {}", file().string(), error.what()));
   }

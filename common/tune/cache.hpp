@@ -2,6 +2,7 @@
 /// The tuning cache: one JSON file of winners. docs/tuning.md describes its format.
 #pragma once
 
+#include <cstddef>
 #include <filesystem>
 #include <functional>
 #include <optional>
@@ -25,6 +26,10 @@ struct Key {
 class Cache {
  public:
   using Warn = std::function<void(const std::string&)>;
+
+  /// A file that is larger, or that nests arrays and objects deeper, is neither used nor touched.
+  static constexpr std::size_t most_bytes = std::size_t{4} << 20;
+  static constexpr int most_depth = 16;
 
   Cache(std::filesystem::path directory, Warn warn);
 
