@@ -6,15 +6,16 @@ A file is one of bench/results, a part of such a file's name (h100), or a chapte
 from __future__ import annotations
 
 import argparse
-import json
 import os
-import sys
 from itertools import groupby
 from pathlib import Path
 from statistics import geometric_mean
 
 from bench import results
-from bench.results import ROOT, BenchError, Card, Row
+from bench.json_text import JsonText
+from bench.program import BenchError, printable, run_program
+from bench.results import ROOT, Card, Row
+from bench.runs import card_of_runs
 
 Pair = tuple[Row, Row]
 HEADER = ("chapter", "type", "shape", "A, us", "B, us", "B's speed", "A's ratio", "B's ratio")
@@ -23,30 +24,25 @@ MOST_LISTED = 3  # A chapter with more shapes than this gets one line, of geomet
 
 def find(name: str, root: Path) -> Path:
     given = Path(os.environ.get("LADDER_CWD", ""), name)  # ./run has left the caller's folder.
-    if given.is_file():
+    if given.exists() and not given.is_dir():
         return given
-    recorded = sorted((root / "bench" / "results").glob("*.json"))
-    matches = [path for path in recorded if name.lower() in path.name]
+    recorded = results.card_files(root)
+    matches = [path for path in recorded if name.lower() == path.stem.lower()]
+    matches = matches or [path for path in recorded if name.lower() in path.name.lower()]
     if len(matches) != 1:
         known = ", ".join(path.stem for path in recorded)
-        raise BenchError(f"'{name}' is no file, and names {len(matches)} of these cards: {known}")
+        cause = f"'{name}' is no file, and names {len(matches)} of these cards: {known}"
+        raise BenchError(printable(cause))
     return matches[0]
 
 
 def read(path: Path) -> Card:
-    try:
-        lines = path.read_text(encoding="utf-8-sig").strip().splitlines()
-        if not lines or '"passed"' not in lines[0]:
-            return results.load(path)
-        runs = [json.loads(line) for line in lines]
-        card = Card(runs[0]["device"])
-        for run in (run for run in runs if run["time_us"]):
-            dtype = "-".join(filter(None, (run["dtype"], run.get("mode"))))
-            card.results[f"{run['chapter']}/{dtype}/{'x'.join(map(str, run['shape']))}"] = run
-        card.rows()
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise BenchError(f"{path} cannot be read as results ({error!r})") from error
-    return card
+    source = JsonText.read(path)
+    first = next(source.objects(), None)
+    if first is None:
+        raise BenchError(f"{source.name}: it is empty")
+    is_document = first[1].keys() & {"format", "card", "results"}
+    return results.card_of_document(source) if is_document else card_of_runs(source)
 
 
 def cells(pairs: list[Pair]) -> list[str]:
@@ -81,7 +77,7 @@ def compare(first: Card, second: Card, every_shape: bool = False) -> str:
     only = [len(card.results) - len(pairs) for card in (first, second)]
     return "\n".join(
         [
-            f"A: {first.name}\nB: {second.name}\n",
+            f"A: {printable(first.name)}\nB: {printable(second.name)}\n",
             *(layout.format(*line) for line in lines),
             "\nB's speed is A's time over B's. A ratio is to the baseline in the same file.",
             f"{len(pairs)} results are in both, {only[0]} only in A and {only[1]} only in B.",
@@ -89,14 +85,15 @@ def compare(first: Card, second: Card, every_shape: bool = False) -> str:
     )
 
 
-if __name__ == "__main__":
+def main() -> int:
     parser = argparse.ArgumentParser(prog="./run compare", description=__doc__)
     parser.add_argument("files", nargs=2, metavar="FILE")
     parser.add_argument("--all", action="store_true", help="a line for every shape, and no means")
     arguments = parser.parse_args()
-    try:
-        first, second = (read(find(name, ROOT)) for name in arguments.files)
-        print(compare(first, second, arguments.all))
-    except BenchError as error:
-        print(f"compare: {error}", file=sys.stderr)
-        sys.exit(2)
+    first, second = (read(find(name, ROOT)) for name in arguments.files)
+    print(compare(first, second, arguments.all))
+    return 0
+
+
+if __name__ == "__main__":
+    run_program("compare", main, failure=2)

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import csv
-import json
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 from bench import results
-from bench.results import ROOT, BenchError, Record
+from bench.json_text import JsonText
+from bench.program import BenchError, run_program
+from bench.results import ROOT, Record
 
 # Every chapter is profiled without flags. These are profiled again in each of the given modes.
 EXTRA_MODES = {"18_fp8_layouts": ["fast"], "21_norm_to_fp8": ["quantize"]}
@@ -99,7 +100,9 @@ def profile(program: str, flags: list[str]) -> Record | None:
     launches = parse_report(report)
     if process.returncode != 0 or not launches:
         raise BenchError(f"ncu could not profile {program}:\n{report}")
-    return {**json.loads(process.stdout), "counters": combine(launches)}
+    for _, run in JsonText(f"the output of {program}", process.stdout).objects():
+        return {**run, "counters": combine(launches)}
+    raise BenchError(f"{program} printed no result")
 
 
 def modes(chapter: str, root: Path = ROOT) -> list[str]:
@@ -111,6 +114,7 @@ def modes(chapter: str, root: Path = ROOT) -> list[str]:
 
 def main(programs: list[str]) -> int:
     """Profiles each program, and saves its counters at once so that a later failure keeps them."""
+    results.load_all()  # A damaged file should stop us before the profiling.
     statuses = set()
     for program, mode in ((path, mode) for path in programs for mode in modes(Path(path).name)):
         flags = [f"--{mode}"] if mode else []
@@ -131,7 +135,4 @@ def main(programs: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(main(sys.argv[1:]))
-    except BenchError as error:
-        sys.exit(f"profile: {error}")
+    run_program("profile", lambda: main(sys.argv[1:]), failure=1)

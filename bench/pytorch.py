@@ -9,8 +9,10 @@ from datetime import date
 from pathlib import Path
 
 from bench import results
+from bench.json_text import quoted
+from bench.program import BenchError, run_program
 from bench.record import INTERRUPTED, conclude, rounded
-from bench.results import BenchError, Record
+from bench.results import Record
 
 MODES = ("--steps", "--operators")
 KEYS = ("kernel", "time_us", "baseline_us", "spread", "error", "baseline_error", "steps", "host_us")
@@ -24,7 +26,10 @@ def commit_of(program: Path) -> str:
 
 def merge(line: str, commit: str, root: Path) -> bool:
     """Records one of the program's JSON objects, if it was right and was timed."""
-    result = json.loads(line, parse_float=lambda text: rounded(float(text)))
+    try:
+        result = json.loads(line, parse_float=lambda text: rounded(float(text)))
+    except ValueError as error:
+        raise BenchError(f"chapter 22 printed {quoted(line)}, which is not JSON") from error
     if not result["passed"] or result["time_us"] is None:
         return False
     name = f"layer/{result['dtype']}/{result['shape'][0]}"
@@ -54,8 +59,4 @@ def run(program: Path, root: Path = results.ROOT) -> int:
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(run(Path(sys.argv[1])))
-    except BenchError as error:
-        print(f"bench: {error}", file=sys.stderr)
-        sys.exit(2)
+    run_program("bench", lambda: run(Path(sys.argv[1])), failure=2)

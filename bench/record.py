@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from bench import results
-from bench.results import BenchError, Record
+from bench.program import BenchError, run_program
+from bench.results import Record
 
 CONTEXT = ("driver", "cuda", "cublas", "commit")
 COUNTERS = ("baseline_us", "spread", "error", "flops", "bytes")
@@ -125,8 +126,4 @@ def run(program: str, flags: list[str], root: Path = results.ROOT) -> int:
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(run(sys.argv[1], sys.argv[2:]))
-    except BenchError as error:
-        print(f"bench: {error}", file=sys.stderr)
-        sys.exit(2)
+    run_program("bench", lambda: run(sys.argv[1], sys.argv[2:]), failure=2)

@@ -12,19 +12,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from bench.json_text import MOST_BYTES, JsonText, quoted
 from bench.migration import migrate
+from bench.program import BenchError, printable
 
 ROOT = Path(__file__).resolve().parent.parent
 FORMAT = 1
 SECTIONS = ("runs", "results", "counters")
 OPTIONAL_SECTIONS = ("pytorch",)
+LONGEST_SLUG = 100
+# Tables and plots show these names as they are, so they have only what a CMake target's may have.
+RESULT_NAME = re.compile(r"[\w.+-]+/[\w.+-]+/\d{1,10}(x\d{1,10})*", re.ASCII)
 
 Record = dict[str, Any]
 Shape = tuple[int, ...]
-
-
-class BenchError(Exception):
-    """Something that the user can mend, with a message that says what."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,8 @@ class Card:
 
     @property
     def slug(self) -> str:
-        return re.sub(r"[^a-z0-9]+", "-", self.name.lower()).strip("-")
+        """The stem of the card's file names: only lower-case letters, digits and hyphens."""
+        return re.sub(r"[^a-z0-9]+", "-", self.name.lower())[:LONGEST_SLUG].strip("-") or "card"
 
     def rows(self, chapter: str | None = None) -> list[Row]:
         rows = []
@@ -89,25 +91,79 @@ def write_atomically(path: Path, text: str) -> None:
     try:
         draft.write_text(text, encoding="utf-8")
         draft.replace(path)
+    except OSError as error:
+        raise BenchError(f"{printable(path)} could not be written: {error.strerror}") from error
     finally:
         draft.unlink(missing_ok=True)
 
 
-def load(path: Path) -> Card:
+def check_times(record: object) -> None:
+    """Raises ValueError unless this is a record whose times are all usable."""
+    if not isinstance(record, dict):
+        raise ValueError(f"{quoted(record)} is not an object")
+    values: Record = {"time_us": None, **record}
+    for key, value in values.items():
+        if not key.endswith("_us") or key == "stages_us":
+            continue
+        # Any time but the record's own may be null or 0, which means that it was not measured.
+        if key != "time_us" and value in (None, 0):
+            continue
+        # The bounds keep every ratio finite, and NaN is outside them.
+        if type(value) not in (int, float) or not 1e-9 < value < 1e15:
+            wanted = "a time in microseconds must be a positive number, without quotes"
+            raise ValueError(f"{printable(key)} is {quoted(value)}, but {wanted}")
+
+
+def check_result(name: str, record: object) -> None:
+    """Raises ValueError unless this is a usable record of `results`."""
+    if not RESULT_NAME.fullmatch(name):
+        raise ValueError(f"{quoted(name)} is not of the form 01_naive/fp32/64x64x64")
+    check_times(record)
+
+
+def card_of_document(source: JsonText) -> Card:
+    """The card in a text of the format of bench/results."""
+    objects = source.objects()
+    start, document = next(objects, (0, {}))
+
+    def error_at(key: str, cause: str) -> BenchError:
+        return source.error(source.find_key(key, start), cause)
+
+    def field_of(key: str, kind: type, wanted: str) -> Any:  # noqa: ANN401
+        if key not in document:
+            raise source.error(start, f"there is no '{key}', which a card's file must have")
+        if type(document[key]) is not kind:
+            raise error_at(key, f"{key} is {quoted(document[key])}, which is not {wanted}")
+        return document[key]
+
+    if field_of("format", int, "a whole number") > FORMAT:
+        raise error_at("format", "it comes from a newer version of Kernel Ladder; update first")
+    if second := next(objects, None):
+        raise source.error(second[0], "more results follow the card's; give each card a file")
+    card = Card(field_of("card", str, "text"))
+    if not card.name.strip():
+        raise error_at("card", "the card has no name")
+    for section in (*SECTIONS, *(name for name in OPTIONAL_SECTIONS if name in document)):
+        setattr(card, section, field_of(section, dict, "an object"))
     try:
-        document = json.loads(path.read_text(encoding="utf-8-sig"))
-        if document["format"] > FORMAT:
-            raise BenchError(f"{path} comes from a newer version of Kernel Ladder; update first")
-        card = Card(document["card"], *(dict(document[section]) for section in SECTIONS))
-        for section in OPTIONAL_SECTIONS:
-            setattr(card, section, dict(document.get(section, {})))
-        for row in card.rows():
-            row.ratio()  # Raises if the record has no usable times.
         for name, record in card.results.items():
+            check_result(name, record)
             migrate(name, record)
-    except (ValueError, KeyError, TypeError, ZeroDivisionError) as error:
-        raise BenchError(f"{path} is damaged ({error!r}); restore it or move it away") from error
+        for name in card.pytorch:
+            check_times(card.pytorch[name])
+    except (ValueError, TypeError) as error:
+        raise error_at(name, f"the record {quoted(name)} is damaged: {error}") from error
     return card
+
+
+def load(path: Path) -> Card:
+    """A stored card. Every failure names the file, and leaves it as it is."""
+    if not path.is_file():
+        raise BenchError(f"{printable(path)} is not a regular file; move it away")
+    try:
+        return card_of_document(JsonText.read(path))
+    except BenchError as error:
+        raise BenchError(f"{error}. To go on without this file, move it away") from error
 
 
 def dump(card: Card) -> str:
@@ -120,10 +176,22 @@ def dump(card: Card) -> str:
     return "{\n" + ",\n".join(parts) + "\n}\n"
 
 
+def card_files(root: Path = ROOT) -> list[Path]:
+    """The files of bench/results, without the hidden ones that editors and macOS leave."""
+    return sorted((root / "bench" / "results").glob("[!.]*.json"))
+
+
 def load_all(root: Path = ROOT) -> list[Card]:
     """Every card. The first is the one that the README and the lessons quote: the H100."""
-    cards = [load(path) for path in sorted((root / "bench" / "results").glob("*.json"))]
-    return sorted(cards, key=lambda card: card.name != "NVIDIA H100 80GB HBM3")
+    cards = {path: load(path) for path in card_files(root)}
+    paths: dict[str, Path] = {}
+    for path, card in cards.items():
+        if (first := paths.setdefault(card.slug, path)) != path:
+            raise BenchError(
+                f"{printable(first)} and {printable(path.name)} both hold {quoted(card.name)}; "
+                f"keep one as {card.slug}.json, and move the other out of bench/results"
+            )
+    return sorted(cards.values(), key=lambda card: card.name != "NVIDIA H100 80GB HBM3")
 
 
 @contextmanager
@@ -136,7 +204,13 @@ def updating(name: str, root: Path = ROOT) -> Iterator[Card]:
         fcntl.flock(lock, fcntl.LOCK_EX)
         path = directory / f"{Card(name).slug}.json"
         card = load(path) if path.exists() else Card(name)
+        if card.name != name:
+            cards = f"{quoted(card.name)}, not {quoted(name)}"
+            raise BenchError(f"{printable(path)} holds {cards}; move it away")
         yield card
-        write_atomically(path, dump(card))
+        text = dump(card)
+        if len(text) > MOST_BYTES:
+            raise BenchError(f"{printable(path)} would pass the limit of {MOST_BYTES >> 20} MiB")
+        write_atomically(path, text)
     finally:
         os.close(lock)

@@ -5,12 +5,13 @@ Usage: python3 -m bench.tour [--cpu] PROGRAM...
 
 from __future__ import annotations
 
-import json
 import subprocess
 import sys
 from pathlib import Path
 
-from bench.results import BenchError, Card, Record, load_all
+from bench.json_text import JsonText
+from bench.program import BenchError, printable, run_program
+from bench.results import Card, Record, load_all
 
 UNSUPPORTED = 77
 HEADER = ("chapter", "type", "shape", "check", "time, us", "speed", "vs cuBLAS", "vs last")
@@ -28,7 +29,7 @@ class TimedTable:
 
     def __init__(self, first: Record) -> None:
         self.previous: Record | None = None
-        print(f"\nKernel Ladder on {first['device']}\n\n{LAYOUT.format(*HEADER)}")
+        print(f"\nKernel Ladder on {printable(first['device'])}\n\n{LAYOUT.format(*HEADER)}")
 
     def row(self, result: Record) -> str:
         if result.get("emulated"):
@@ -51,7 +52,7 @@ class EmulatedTable:
         self.card = card
         left = EMULATED_LAYOUT.format(*EMULATED_HEADER).index("|")
         print("\nKernel Ladder on the CPU emulator, which checks results and times nothing\n")
-        print(f"{'Checked here, against fp64':<{left}}| Recorded earlier on {card.name}")
+        print(f"{'Checked here, against fp64':<{left}}| Recorded earlier on {printable(card.name)}")
         print(EMULATED_LAYOUT.format(*EMULATED_HEADER))
 
     def row(self, result: Record) -> str:
@@ -60,7 +61,8 @@ class EmulatedTable:
         recorded = ["not recorded", "", ""]
         if figures:
             time_us = figures["time_us"]
-            recorded = [shape, f"{time_us:.1f}", f"{figures['baseline_us'] / time_us:.3f}x"]
+            ratio = f"{figures['baseline_us'] / time_us:.3f}x" if figures.get("baseline_us") else ""
+            recorded = [shape, f"{time_us:.1f}", ratio]
         return EMULATED_LAYOUT.format(*first_cells(result), f"{result['error']:.1e}", *recorded)
 
 
@@ -99,7 +101,7 @@ def main(arguments: list[str]) -> int:
         elif process.returncode != 0:
             print(f"{name:<24} FAILED\n{reason}", flush=True)
         else:
-            for result in map(json.loads, process.stdout.splitlines()):
+            for _, result in JsonText(f"the output of {name}", process.stdout).objects():
                 if table is None:
                     on_cpu = result.get("emulated", False)
                     if on_cpu and reason:  # The chapter has said why it chose the emulator.
@@ -110,4 +112,4 @@ def main(arguments: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    run_program("run", lambda: main(sys.argv[1:]), failure=1)

@@ -8,7 +8,8 @@ import unittest
 from pathlib import Path
 
 from bench import compare, results
-from bench.results import ROOT, BenchError, Card
+from bench.program import BenchError
+from bench.results import ROOT, Card
 
 
 def card(name, *times):
@@ -41,6 +42,18 @@ class Compare(unittest.TestCase):
         mine = compare.read(self.file)
         self.assertEqual(list(mine.results), ["18_x/e4m3fn-fast/1x2"])
         self.assertRegex(compare.compare(mine, mine), r"1\.000x +- +-\n")
+
+    def test_a_cards_name_reaches_the_terminal_as_one_line_of_text(self):
+        text = compare.compare(card("a\x1b[2J\nb", 1), card("µ \ud800", 1))
+        self.assertEqual(text.splitlines()[:2], [r"A: a\x1b[2J\nb", r"B: µ \ud800"])
+
+    def test_a_cards_whole_name_wins_over_a_part_of_anothers(self):
+        root = self.file.parent
+        for name in ("nvidia-h200", "nvidia-h200-nvl"):
+            results.write_atomically(root / "bench" / "results" / f"{name}.json", "")
+        self.assertEqual(compare.find("NVIDIA-H200", root).stem, "nvidia-h200")
+        with self.assertRaisesRegex(BenchError, "names 2 of these cards"):
+            compare.find("h200", root)
 
     def test_files_with_nothing_in_common_are_refused(self):
         with self.assertRaisesRegex(BenchError, "no chapter was timed"):

@@ -1,9 +1,11 @@
 """Recording the benchmark's results."""
 
+import errno
 from pathlib import Path
 from unittest import mock
 
 from bench import record, results
+from bench.program import BenchError
 from bench.tests.scratch import SQUARE, InScratch, benchmark, output
 
 
@@ -56,8 +58,39 @@ class Recording(InScratch):
         self.assertEqual(self.times(), [400, 50])
 
     def test_a_damaged_or_newer_file_is_named_and_left_alone(self):
-        for text, cause in (("{", "damaged"), ("[]", "damaged"), ('{"format": 2}', "newer")):
+        for text, cause in (("{", "cut short"), ("[]", "no 'format'"), ('{"format": 2}', "newer")):
             self.file.write_text(text)
-            with self.assertRaisesRegex(results.BenchError, f"test-card.json.*{cause}"):
+            with self.assertRaisesRegex(BenchError, f"test-card.json.*{cause}"):
                 record.merge(output(benchmark(f"01_a/{SQUARE}", 1)), self.root)
             self.assertEqual(self.file.read_text(), text)
+
+    def test_two_files_for_one_card_are_refused_by_name_before_anything_is_timed(self):
+        self.file.with_name("a copy.json").write_bytes(self.file.read_bytes())
+        with self.assertRaisesRegex(BenchError, r'a copy\.json and test-card\.json .*"Test Card"'):
+            record.run("never started", [], self.root)
+
+    def test_a_hidden_file_is_no_card(self):
+        self.file.with_name("._test-card.json").write_bytes(b"\0\5\26\7")
+        self.assertEqual([card.name for card in results.load_all(self.root)], ["Test Card"])
+
+    def test_results_never_join_another_cards_file(self):
+        with self.assertRaisesRegex(BenchError, 'holds "Test Card", not "Test/Card"'):
+            run = output(benchmark(f"01_a/{SQUARE}", 1)).replace("Test Card", "Test/Card")
+            record.merge(run, self.root)
+        self.assertEqual(self.times(), [400, 50])
+
+    def test_any_name_gives_a_usable_file_name(self):
+        for name, slug in (("../<b>", "b"), ("显卡", "card"), ("x" * 300, "x" * 100)):
+            with results.updating(name, self.root):
+                pass
+            self.assertEqual(results.load(self.file.with_name(f"{slug}.json")).name, name)
+
+    def test_a_file_that_cannot_be_saved_is_named_and_stays_as_it_was(self):
+        full = OSError(errno.ENOSPC, "No space left on device")
+        for trouble, cause in (
+            (mock.patch.object(Path, "write_text", side_effect=full), "could not be written: No"),
+            (mock.patch.object(results, "MOST_BYTES", 100), "would pass the limit"),
+        ):
+            with trouble, self.assertRaisesRegex(BenchError, f"test-card.json {cause}"):
+                record.merge(output(benchmark(f"01_a/{SQUARE}", 1)), self.root)
+            self.assertEqual(self.times(), [400, 50])

@@ -31,6 +31,12 @@ class TourRows(unittest.TestCase):
             "11_x fp16 8x8x8 passed on the CPU emulator: this GPU cannot run it",
         )
 
+    def test_a_cards_name_reaches_the_terminal_as_text(self):
+        with contextlib.redirect_stdout(io.StringIO()) as text:
+            EmulatedTable(Card("a\x1b[2J"))
+            TimedTable({"device": "b\x1b[2J"})
+        self.assertRegex(text.getvalue(), r"(?s)on a\\x1b\[2J\n.*on b\\x1b\[2J\n")
+
     def test_the_tour_compares_only_like_with_like(self):
         run = {"chapter": "02", "dtype": "fp32", "shape": [1, 2, 3], "time_us": 10, "ratio": 0.5}
         run |= {"bound": "memory", "gbps": 7}

@@ -6,7 +6,7 @@ import ast
 import re
 import textwrap
 
-from bench.results import BenchError
+from bench.program import BenchError
 
 
 def extract_python(source: str, name: str) -> str:

@@ -10,13 +10,16 @@ import argparse
 import os
 import re
 import sys
+from dataclasses import replace
 from pathlib import Path
 
-from bench.results import ROOT, BenchError, Card, load_all, write_atomically
+from bench.program import BenchError, run_program
+from bench.results import ROOT, Card, load_all, write_atomically
 from docs.tools import links, listings, performance
 from docs.tools.plots import index
+from docs.tools.selection import showing
 from docs.tools.tables import bandwidth, counters, fp8, norms, production, pytorch, timings
-from docs.tools.tables.markdown import table
+from docs.tools.tables.markdown import plain, table
 
 BLOCK = re.compile(r"(<!-- begin ([^\n]+?) -->\n).*?(<!-- end -->)", re.DOTALL)
 
@@ -56,17 +59,17 @@ def block(words: list[str], page: Path, card: Card, root: Path) -> str:
         return f"```{language}\n" + "\n\n".join(extract(source, n) for n in names) + "\n```"
     if kind == "measured":
         rows = timings.timings(card, card.rows(chapter), with_chapter=False)
-        return f"On an {card.name}:\n\n{rows}"
+        return f"On an {plain(card.name)}:\n\n{rows}"
     if kind == "counters":
         return counters.side_by_side(card, arguments)
     if kind == "ranking":
         return timings.ranking(card.rows(chapter))
     if kind == "production":
-        return f"On an {card.name}:\n\n{production.summary(card)}"
+        return f"On an {plain(card.name)}:\n\n{production.summary(card)}"
     if kind == "fp8":
-        return f"On an {card.name}, as geometric means:\n\n{fp8.summary(card, chapter)}"
+        return f"On an {plain(card.name)}, as geometric means:\n\n{fp8.summary(card, chapter)}"
     if kind == "norm":
-        return f"On an {card.name}:\n\n{norms.block(card, chapter)}"
+        return f"On an {plain(card.name)}:\n\n{norms.block(card, chapter)}"
     if kind == "pytorch":
         return pytorch.block(card, arguments[0])
     if kind == "study":
@@ -85,11 +88,12 @@ def block(words: list[str], page: Path, card: Card, root: Path) -> str:
 
 def fill_blocks(page: Path, card: Card, root: Path) -> str:
     def fill(match: re.Match[str]) -> str:
-        return f"{match[1]}{block(match[2].split(), page, card, root)}\n{match[3]}"
+        with showing(card):
+            return f"{match[1]}{block(match[2].split(), page, card, root)}\n{match[3]}"
 
     try:
         return BLOCK.sub(fill, page.read_text(encoding="utf-8"))
-    except (BenchError, OSError, KeyError) as error:
+    except (BenchError, OSError) as error:
         raise BenchError(f"{page.relative_to(root)}: {error}") from error
 
 
@@ -118,13 +122,18 @@ def stale_plots(root: Path) -> dict[Path, tuple[Card, str]]:
     return index.stale_plots(load_all(root), root / "docs" / "figures")
 
 
+def drawn(card: Card, name: str) -> str:
+    from docs.tools.plots.draw import draw  # Nothing else needs matplotlib.
+
+    with showing(card):
+        return draw(replace(card, name=index.label(card.name)), name)
+
+
 def regenerate(root: Path = ROOT, plots: bool = True) -> None:
     for page, text in stale_pages(root).items():
         write_atomically(page, text)
     for path, (card, name) in stale_plots(root).items() if plots else ():
-        from docs.tools.plots.draw import draw  # Nothing else needs matplotlib.
-
-        write_atomically(path, draw(card, name))
+        write_atomically(path, drawn(card, name))
 
 
 def check(root: Path = ROOT) -> list[str]:
@@ -136,13 +145,16 @@ def check(root: Path = ROOT) -> list[str]:
     ]
 
 
-if __name__ == "__main__":
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true")
-    try:
-        if not parser.parse_args().check:
-            regenerate()
-        elif problems := check():
-            sys.exit("\n".join(problems))
-    except BenchError as error:
-        sys.exit(f"docs: {error}")
+    if not parser.parse_args().check:
+        regenerate()
+    elif problems := check():
+        print("\n".join(problems), file=sys.stderr)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    run_program("docs", main, failure=1)

@@ -6,7 +6,7 @@ from bench.results import Card
 from docs.tools import selection
 from docs.tools.plots.index import plot
 from docs.tools.tables import counters, fp8, norms, production, pytorch, timings
-from docs.tools.tables.markdown import show_shape, show_speed, table
+from docs.tools.tables.markdown import code, plain, show_shape, show_speed, table
 
 INTRODUCTION = """\
 # Performance
@@ -21,8 +21,8 @@ def provenance(card: Card) -> str:
     rows = []
     for date, run in sorted(card.runs.items()):
         count = sum(date in (one["run"], one.get("host_run")) for one in card.results.values())
-        versions = [run[key] for key in ("driver", "cuda", "cublas")]
-        rows.append([date[:10], f"`{run['commit']}`", *versions, str(count)])
+        versions = [plain(run[key]) for key in ("driver", "cuda", "cublas")]
+        rows.append([plain(date[:10]), code(run["commit"]), *versions, str(count)])
     return table(["Date", "Commit", "Driver", "CUDA", "cuBLAS", "Results"], rows, 5)
 
 
@@ -37,7 +37,7 @@ def production_sections(card: Card) -> list[str]:
         if rows:
             listing = production.shapes(card, rows)
             parts.append(
-                f"<details><summary>{name}: every shape</summary>\n\n{listing}\n\n</details>"
+                f"<details><summary>{plain(name)}: every shape</summary>\n\n{listing}\n\n</details>"
             )
     return parts
 
@@ -81,7 +81,7 @@ def card_sections(card: Card) -> list[str]:
         for row in card.rows(selection.BASELINE)
     ]
     return [
-        f"## {card.name}",
+        f"## {plain(card.name)}",
         provenance(card),
         "### The ladder",
         plot(card, "ladder"),
@@ -107,5 +107,8 @@ def card_sections(card: Card) -> list[str]:
 
 
 def page(cards: list[Card]) -> str:
-    parts = [INTRODUCTION, *(part for card in cards for part in card_sections(card) if part)]
+    parts = [INTRODUCTION]
+    for card in cards:
+        with selection.showing(card):
+            parts += filter(None, card_sections(card))
     return "\n\n".join(parts) + "\n"

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from statistics import geometric_mean
 
+from bench.program import BenchError, printable
 from bench.results import Card, Row
 
 BASELINE = "cublas"
@@ -14,6 +16,18 @@ CHAIN = "21_norm_to_fp8"
 NORMS = ("19_rmsnorm", "20_fused_rmsnorm", CHAIN)
 LADDER_SHAPE = (4096, 4096, 4096)
 LAYER_ORDER = ("down", "qkv", "o", "gate_up")  # Only for display; any other layer comes last.
+
+
+@contextmanager
+def showing(card: Card) -> Iterator[None]:
+    """Names the card when a table or a plot needs a value that is missing or of the wrong kind.
+    Loading a card checks only the names and times, which every reader needs."""
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, ArithmeticError, AttributeError) as error:
+        cause = f"there is no {error}" if isinstance(error, KeyError) else str(error)
+        message = f"the results of {card.name} in bench/results cannot be shown: {cause}"
+        raise BenchError(printable(message)) from error
 
 
 def chapter_rows(card: Card) -> list[Row]:

@@ -5,13 +5,17 @@ from __future__ import annotations
 import argparse
 import sys
 
-from bench.results import ROOT, BenchError, write_atomically
+from bench.program import run_program
+from bench.results import ROOT, write_atomically
 from docs.tools.figures import fp8, fp32, hopper, norms, tensor_cores
 from docs.tools.figures.layouts import read_layouts
 from docs.tools.pages import stale_files
 
 
-def main(check: bool) -> str | None:
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--check", action="store_true")
+    check = parser.parse_args().check
     layouts = read_layouts()
     stale = stale_files(
         {
@@ -20,17 +24,13 @@ def main(check: bool) -> str | None:
             for name, draw in part.FIGURES.items()
         }
     )
-    if check:
-        return "\n".join(f"{path.name} is stale; ./run docs mends it" for path in stale) or None
     for path, text in stale.items():
-        write_atomically(path, text)
-    return None
+        if check:
+            print(f"{path.name} is stale; ./run docs mends it", file=sys.stderr)
+        else:
+            write_atomically(path, text)
+    return 1 if check and stale else 0
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--check", action="store_true")
-    try:
-        sys.exit(main(parser.parse_args().check))
-    except BenchError as error:
-        sys.exit(f"docs: {error}")
+    run_program("docs", main, failure=1)

@@ -7,7 +7,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from bench.results import ROOT, BenchError
+from bench.program import BenchError
+from bench.results import ROOT
 
 Layouts = dict[str, list[list[int]]]
 

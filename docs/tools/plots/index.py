@@ -9,8 +9,10 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
+from bench.program import printable
 from bench.results import Card, Row
 from docs.tools import selection
 
@@ -68,8 +70,14 @@ PLOTS: dict[str, tuple[str, Callable[[Card], Series]]] = {
 }
 
 
+def label(text: str) -> str:
+    """Text from a card's file, for a plot. matplotlib escapes what SVG would read as markup, but
+    it takes what stands between dollar signs for a formula, and passes control characters on."""
+    return printable(text).replace("$", r"\$")
+
+
 def series(card: Card, name: str) -> Series:
-    return {label: rows for label, rows in PLOTS[name][1](card).items() if rows}
+    return {label(title): rows for title, rows in PLOTS[name][1](card).items() if rows}
 
 
 def plot(card: Card, name: str, directory: str = "figures") -> str:
@@ -89,14 +97,11 @@ def stamp(card: Card, name: str) -> str:
 
 
 def stale_plots(cards: list[Card], directory: Path) -> dict[Path, tuple[Card, str]]:
-    wanted = {
-        directory / f"{card.slug}-{name}.svg": (card, name)
-        for card in cards
-        for name in PLOTS
-        if series(card, name)
-    }
-    return {
-        path: which
-        for path, which in wanted.items()
-        if not path.exists() or not path.read_text(encoding="utf-8").endswith(stamp(*which))
-    }
+    stale = {}
+    for card, name in product(cards, PLOTS):
+        path = directory / f"{card.slug}-{name}.svg"
+        with selection.showing(card):
+            wanted = stamp(card, name) if series(card, name) else None
+        if wanted and not (path.exists() and path.read_text(encoding="utf-8").endswith(wanted)):
+            stale[path] = (card, name)
+    return stale

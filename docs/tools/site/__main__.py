@@ -7,11 +7,11 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
-from bench.results import ROOT, BenchError
+from bench.program import BenchError, run_program
+from bench.results import ROOT
 from docs.tools.site import code, contents, output, prose
 
 SETUP = ROOT / "docs" / "site"
@@ -91,7 +91,7 @@ def build(work: Path, theme: Path, katex: Path) -> Path:
     return built
 
 
-if __name__ == "__main__":
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build_dir", type=Path, help="the site goes into its folder `site`")
     parser.add_argument("theme", type=Path, help="doxygen-awesome's folder")
@@ -99,12 +99,14 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     target = arguments.build_dir.resolve() / "site"
     target.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with tempfile.TemporaryDirectory(prefix="site-", dir=target.parent) as scratch:
-            built = build(Path(scratch), arguments.theme, arguments.katex)
-            if target.exists():
-                target.rename(Path(scratch) / "last")
-            built.rename(target)
-    except (BenchError, OSError) as error:
-        sys.exit(f"docs: {error}")
+    with tempfile.TemporaryDirectory(prefix="site-", dir=target.parent) as scratch:
+        built = build(Path(scratch), arguments.theme, arguments.katex)
+        if target.exists():
+            target.rename(Path(scratch) / "last")
+        built.rename(target)
     print(f"The site is at {(target / 'index.html').as_uri()}")
+    return 0
+
+
+if __name__ == "__main__":
+    run_program("docs", main, failure=1)

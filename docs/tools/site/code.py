@@ -12,7 +12,7 @@ from pygments.lexer import Lexer
 from pygments.lexers import TextLexer, get_lexer_by_name
 from pygments.util import ClassNotFound
 
-from bench.results import BenchError
+from bench.program import BenchError
 
 LANGUAGES = {".cu": "cpp", ".cuh": "cpp", ".hpp": "cpp", ".txt": "cmake"}
 CONTEXT_LINES = 3

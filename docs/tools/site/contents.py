@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from html import escape
 from pathlib import Path
 
-from bench.results import BenchError
+from bench.program import BenchError
 from docs.tools import pages
 
 # The chapter with which each part of the course starts.

@@ -16,7 +16,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
-from bench.results import BenchError
+from bench.program import BenchError
 from docs.tools import links
 from docs.tools.site import code
 from docs.tools.site.contents import Page

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 from bench.counters import STALLS
 from bench.results import Card, Record
-from docs.tools.tables.markdown import table
+from docs.tools.tables.markdown import code, plain, table
 
 OVERVIEW = ("sectors", "load_conflicts", "occupancy", "tensor", "dram", "stall")
 
@@ -78,13 +78,13 @@ def side_by_side(card: Card, words: Sequence[str]) -> str:
         for name in words
         if not name[0].isdigit()
     ]
-    names = [re.sub(r"(\d+)_\w+", r"Chapter \1", key) for key in chapters]
+    names = [plain(re.sub(r"(\d+)_\w+", r"Chapter \1", key)) for key in chapters]
     return table(["Nsight Compute", *names], rows if chapters else [])
 
 
 def overview(card: Card) -> str:
     rows = [
-        [f"`{chapter}`", *(cell(name, counters) for name in OVERVIEW)]
+        [code(chapter), *(cell(name, counters) for name in OVERVIEW)]
         for chapter, counters in sorted(card.counters.items())
     ]
     return table(["Chapter", *(COUNTERS[name][0] for name in OVERVIEW)], rows)

@@ -1,12 +1,28 @@
-"""Formats a Markdown table, and the shapes, ratios and speeds in its cells."""
+"""Formats a Markdown table, and the text, shapes, ratios and speeds in its cells."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 
+from bench.program import printable
 from bench.results import Row, Shape
 
 NOT_MEASURED = "Not recorded yet."
+# What Markdown, HTML or a formula could read as markup. An underscore inside a word is not.
+MARKUP = re.compile(r"""[\\`*\[\]<>&"|$~#]|(?<![a-zA-Z0-9])_|_(?![a-zA-Z0-9])""")
+
+
+def plain(value: object) -> str:
+    """A value from a card's file, as Markdown that shows it and does nothing else. Character
+    references are used because backslashes escape nothing inside HTML, such as a <summary>."""
+    return MARKUP.sub(lambda found: f"&#{ord(found[0])};", printable(value))
+
+
+def code(value: object) -> str:
+    """The same as a code span, unless it holds markup, which cannot be escaped in one."""
+    text = plain(value)
+    return f"`{text}`" if text and text == str(value) else text
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 1) -> str:

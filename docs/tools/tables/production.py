@@ -7,11 +7,11 @@ from statistics import median
 
 from bench.results import Card, Row
 from docs.tools.selection import floor_ratio, llama_rows, mean, other_rows, production_rows
-from docs.tools.tables.markdown import show_ratio, show_shape, table
+from docs.tools.tables.markdown import code, plain, show_ratio, show_shape, table
 
 
 def summary(card: Card) -> str:
-    groups = {f"Llama `{name}`": rows for name, rows in llama_rows(card).items()}
+    groups = {f"Llama {code(name)}": rows for name, rows in llama_rows(card).items()}
     groups["**Llama, all**"] = [row for rows in groups.values() for row in rows]
     groups["Other models"] = other_rows(card)
     floor = floor_ratio(card)
@@ -43,7 +43,7 @@ def shapes(card: Card, rows: Sequence[Row]) -> str:
 
     def cells(row: Row) -> list[str]:
         ratios = [row.ratio(), row.ratio("best_baseline_us"), row.ratio(ours="pdl_us"), floor(row)]
-        name = [show_shape(row.shape), row.values["kernel"], f"{row.time_us:,.1f}"]
+        name = [show_shape(row.shape), plain(row.values["kernel"]), f"{row.time_us:,.1f}"]
         return [*name, *map(show_ratio, ratios), f"{row.values['spread']:.1%}"]
 
     header = ["Shape", "Kernel", "Time, µs", "vs cuBLAS", "vs best of cuBLASLt", "With `--pdl`"]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bench.results import Card, Record
-from docs.tools.tables.markdown import show_ratio, table
+from docs.tools.tables.markdown import code, plain, show_ratio, table
 
 
 def records(card: Card, kind: str) -> dict[str, Record]:
@@ -27,7 +27,8 @@ def layer(card: Card) -> str:
         whole = [str(tokens), f"{stock:,.1f}", f"{ours:,.1f}", f"**{show_ratio(stock / ours)}**"]
         return whole + [show_ratio(stock / times[name]) if name in times else "" for name in steps]
 
-    header = ["Tokens", "Stock, µs", "Ours, µs", "Ratio", *(name.capitalize() for name in steps)]
+    titles = (name.capitalize() for name in steps)
+    header = ["Tokens", "Stock, µs", "Ours, µs", "Ratio", *map(plain, titles)]
     return table(header, (cells(*one) for one in layers), 0)
 
 
@@ -36,7 +37,7 @@ def operators(card: Card) -> str:
         chapter, dtype, shape = name.split("/")
         ours, theirs = record["time_us"], card.results.get(name, {}).get("time_us")
         beside = [f"{theirs:,.1f}", f"{ours / theirs - 1:+.1%}"] if theirs else ["", ""]
-        names = [f"`{record['kernel']}`", chapter[:2], dtype, shape.replace("x", "×")]
+        names = [code(record["kernel"]), *map(plain, (chapter[:2], dtype, shape.replace("x", "×")))]
         return [*names, f"{ours:,.1f}", *beside, f"{record['host_us']:.0f}"]
 
     header = ["Operator", "Chapter", "Type", "Shape", "Time, µs", "Chapter's, µs", "Difference"]
@@ -45,13 +46,16 @@ def operators(card: Card) -> str:
 
 
 def block(card: Card, name: str) -> str:
-    return f"On an {card.name}:\n\n" + {"layer": layer, "operators": operators}[name](card)
+    return f"On an {plain(card.name)}:\n\n" + {"layer": layer, "operators": operators}[name](card)
 
 
 def sections(card: Card) -> list[str]:
     if not card.pytorch:
         return []
-    runs = {f"{r['versions']} on {r['date']}, at `{r['commit']}`" for r in card.pytorch.values()}
+    runs = {
+        f"{plain(r['versions'])} on {plain(r['date'])}, at {code(r['commit'])}"
+        for r in card.pytorch.values()
+    }
     return [
         "### PyTorch",
         f"Chapter 22, with {'; '.join(sorted(runs))}.",

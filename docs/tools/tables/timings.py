@@ -16,7 +16,7 @@ from docs.tools.selection import (
     mean,
     norm_suite,
 )
-from docs.tools.tables.markdown import gigabytes, show_ratio, show_shape, show_speed, table
+from docs.tools.tables.markdown import gigabytes, plain, show_ratio, show_shape, show_speed, table
 
 
 def gain(card: Card, row: Row) -> str:
@@ -59,12 +59,16 @@ def headline(card: Card) -> str:
         job = f"bf16 add and RMSNorm, {len(norms)} shapes (geometric mean)"
         ratio = f"{show_ratio(mean(norms, Row.ratio))} a plain add"
         rows.append([f"`{NORMS[1]}`", job, f"up to {gigabytes(norms[-1])}", ratio])
-    return f"On an {card.name}:\n\n" + table(["Chapter", "Job", "Throughput", "vs cuBLAS"], rows, 2)
+    return f"On an {plain(card.name)}:\n\n" + table(
+        ["Chapter", "Job", "Throughput", "vs cuBLAS"], rows, 2
+    )
 
 
 def study(rows: Sequence[Row]) -> str:
     findings = [finding for row in rows for finding in row.values.get("study", [])]
-    return table(["Experiment", "Result"], ([what, f"{value:.3g}"] for what, value in findings))
+    return table(
+        ["Experiment", "Result"], ([plain(what), f"{value:.3g}"] for what, value in findings)
+    )
 
 
 def ranking(rows: Sequence[Row]) -> str:
@@ -83,5 +87,5 @@ def ranking(rows: Sequence[Row]) -> str:
     names = columns[-1] if columns else {}
     return table(
         ["Candidate", *(show_shape(row.shape) for row in rows)],
-        ([name, *(cell(*pair, name) for pair in zip(rows, columns))] for name in names),
+        ([plain(name), *(cell(*pair, name) for pair in zip(rows, columns))] for name in names),
     )

@@ -3,6 +3,7 @@
 import unittest
 
 from bench import record, results
+from bench.program import BenchError
 from bench.tests.scratch import SQUARE, InScratch, benchmark, output
 from docs.tools import links, listings, pages
 from docs.tools.plots import index
@@ -44,7 +45,7 @@ class Parsing(unittest.TestCase):
         wanted = "/// Calls go().\ntemplate <int n>\nvoid go(int a) {\n  if (a) {  // }\n  }\n}"
         source = f"int x = go(1);\n\n{wanted}\n\nvoid other() {{}}\n"
         self.assertEqual(listings.extract(source, "go"), wanted)
-        with self.assertRaisesRegex(results.BenchError, "no definition of gone"):
+        with self.assertRaisesRegex(BenchError, "no definition of gone"):
             listings.extract(source, "gone")
 
     def test_a_python_listing_has_its_decorators(self):

@@ -2,14 +2,21 @@
 
 import tempfile
 import unittest
+from html import escape
+from importlib.util import find_spec
 from pathlib import Path
+from xml.etree import ElementTree
 
 try:
     from docs.tools.site import code, contents, output, prose
 except ModuleNotFoundError:
     prose = None
 
-from bench.results import BenchError, write_atomically
+from bench.program import BenchError, printable
+from bench.results import load, write_atomically
+from docs.tools import pages
+from docs.tools.tables.markdown import plain
+from docs.tools.tests.test_text import MARKUP, marked_file
 
 FILES = {
     "README.md": "# Home\n\n| [Z](docs/z.md) |\n",
@@ -52,6 +59,21 @@ class Site(unittest.TestCase):
         ):
             self.assertIn(wanted, self.html(3))
         self.assertIn('<h2 id="why">', self.html(4))
+
+    def test_text_from_a_cards_file_is_shown_as_it_is(self):
+        text = plain(MARKUP)
+        self.site[4].path.write_text(f"# Z\n\n## {text}\n\n| a |\n| --- |\n| {text} |\n")
+        shown = escape(printable(MARKUP))
+        self.assertIn(f">{shown}</h2>", self.html(4))
+        self.assertIn(f"<td>{shown}</td>", self.html(4))
+
+    @unittest.skipUnless(find_spec("matplotlib"), "needs matplotlib; ./run docs installs it")
+    def test_a_plot_shows_a_cards_name_and_a_layer_as_they_are(self):
+        (self.root / "card.json").write_text(marked_file())
+        svg = ElementTree.fromstring(pages.drawn(load(self.root / "card.json"), "llama"))
+        texts = [element.text for element in svg.iterfind(".//{*}text")]
+        self.assertIn(printable(f"../{MARKUP}"), texts)
+        self.assertIn(printable(f"down{MARKUP}"), texts)
 
     def test_the_diff_is_from_the_chapter_that_the_lesson_names(self):
         self.assertIn("1 lines added, 1 removed", self.html(3))
