@@ -112,8 +112,5 @@ function(ladder_python_chapter)
 
   if(LADDER_TESTS)
     ladder_python_tests(${name} tests "${PROJECT_SOURCE_DIR}/library/python/tests")
-    add_test(NAME ${name}.check COMMAND "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name}" --check)
-    set_tests_properties(${name}.check PROPERTIES
-      LABELS gpu SKIP_RETURN_CODE 77 TIMEOUT 600 RESOURCE_LOCK gpu)
   endif()
 endfunction()

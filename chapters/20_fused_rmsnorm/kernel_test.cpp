@@ -8,6 +8,7 @@
 #include "common/harness/errors.hpp"
 #include "common/harness/time/versus_baseline.hpp"
 #include "common/jobs/norm/binding.hpp"
+#include "common/tests/needs_gpu.hpp"
 
 namespace ladder::fused_rmsnorm {
 namespace {
@@ -108,11 +109,8 @@ class NormOnGpu : public testing::Test {
   const Job& job = norm_job(ElementType::bf16, NormOutput::plain);
 
   void SetUp() override {
-    try {
-      gpu = open_gpu(0);
-    } catch (const Error& error) {
-      GTEST_SKIP() << error.what();
-    }
+    LADDER_NEED_GPU();
+    gpu = open_gpu(0);
   }
 };
 

@@ -6,6 +6,7 @@
 #include "common/harness/time/versus_baseline.hpp"
 #include "common/jobs/gemm/cublas.hpp"
 #include "helpers.hpp"
+#include "needs_gpu.hpp"
 
 namespace ladder {
 namespace {
@@ -18,11 +19,8 @@ class OnGpu : public testing::Test {
   const Job& job = gemm_job(ElementType::fp16);
 
   void SetUp() override {
-    try {
-      gpu = open_gpu(0);
-    } catch (const Error& error) {
-      GTEST_SKIP() << error.what();
-    }
+    LADDER_NEED_GPU();
+    gpu = open_gpu(0);
   }
 
   Testbed testbed(const Shape& shape) { return {job, {"", shape}, test_tiling, Place::gpu, 1}; }

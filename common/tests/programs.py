@@ -4,6 +4,8 @@ import os
 import subprocess
 from pathlib import Path
 
+from common.tests.needs_gpu import SETTING
+
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("LADDER_BIN", ROOT / "build" / "bin"))
 CHAPTERS = sorted(path.parent.name for path in ROOT.glob("chapters/*/CMakeLists.txt"))
@@ -11,6 +13,8 @@ WITH_TWINS = [name for name in CHAPTERS if (BIN / f"{name}.cpu").exists()]
 
 
 def run(program, *flags, **environment):
+    if environment.get("CUDA_VISIBLE_DEVICES") == "":  # A test that hides the GPU requires none.
+        environment.setdefault(SETTING, "")
     return subprocess.run(
         [BIN / program, *flags],
         env={**os.environ, **environment},

@@ -5,13 +5,18 @@ import tempfile
 import unittest
 from pathlib import Path
 
+from common.tests.needs_gpu import need_gpu, need_gpu_found_by
 from common.tests.programs import run
 
 SMALL = ("--json", "--shape", "256x256x256")
 
 
-@unittest.skipIf(run("01_naive", "--device", "0", "--once", *SMALL).returncode == 77, "no GPU")
 class OnGpu(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        need_gpu()
+        need_gpu_found_by(run("01_naive", "--device", "0", "--once", *SMALL))
+
     def setUp(self):
         scratch = tempfile.TemporaryDirectory()
         self.addCleanup(scratch.cleanup)

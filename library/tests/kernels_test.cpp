@@ -6,6 +6,8 @@
 #include <array>
 #include <vector>
 
+#include "common/tests/needs_gpu.hpp"
+
 namespace kernel_ladder {
 namespace {
 
@@ -23,6 +25,7 @@ class LibraryRefuses : public testing::Test {
   }
 
   static void expect(const Status& status, const char* rule) {
+    // Only a GPU of the wrong architecture gives this code before the arguments are checked.
     if (status.code == Status::Code::unsupported) GTEST_SKIP() << status.message;
     EXPECT_EQ(status.code, Status::Code::refused);
     EXPECT_THAT(status.message, HasSubstr(rule));
@@ -72,9 +75,7 @@ TEST(Library, AnEmptyCallSucceeds) {
 
 class LibraryOnGpu : public testing::Test {
  protected:
-  void SetUp() override {
-    if (cudaSetDevice(0) != cudaSuccess) GTEST_SKIP() << "needs a GPU";
-  }
+  void SetUp() override { LADDER_NEED_GPU(); }
   void TearDown() override {
     for (void* data : allocations_) cudaFree(data);
   }
@@ -106,6 +107,7 @@ TEST_F(LibraryOnGpu, NormalisesInPlace) {
 }
 
 TEST_F(LibraryOnGpu, NormalisesQuantisesAndMultiplies) {
+  LADDER_NEED_GPU(.oldest = 89);
   const auto hidden = filled<bf16>(4, 256, 1.0F);
   const auto residual = filled<bf16>(4, 256, 2.0F);
   const auto weight = filled<bf16>(1, 256, 5.0F);
@@ -117,7 +119,6 @@ TEST_F(LibraryOnGpu, NormalisesQuantisesAndMultiplies) {
   const auto c = filled<bf16>(4, 8);
 
   const Status status = add_rmsnorm_quantize(hidden, residual, weight, 16, a, a_scale, residual);
-  if (status.code == Status::Code::unsupported) GTEST_SKIP() << status.message;
   ASSERT_TRUE(status.ok()) << status.message;
   ASSERT_TRUE(quantize_weights(dense, b, b_scale).ok());
   ASSERT_TRUE(gemm_fp8(a, b, a_scale, b_scale, c, Precision::fast).ok());

@@ -2,8 +2,7 @@
 
 import needs
 
-needs.packages("torch", "transformers")
-needs.gpu()
+needs.gpu("transformers")
 
 import unittest
 

@@ -26,13 +26,10 @@ ladder_on_both(counter_probes counter_probes.cu)
 add_library(ptx_samples OBJECT matrix_probes.cu wrong_cases.cu)
 set_target_properties(ptx_samples PROPERTIES CUDA_PTX_COMPILATION ON CUDA_ARCHITECTURES 90a-virtual)
 target_link_libraries(ptx_samples PRIVATE ladder_core)
-add_executable(emulator_tests reader_test.cpp)
+ladder_unit_tests(emulator_tests reader_test.cpp LINK ladder_emulator ON_CPU emulator)
 add_dependencies(emulator_tests ptx_samples)
 target_compile_definitions(emulator_tests PRIVATE
   "LADDER_SAMPLES=\"$<JOIN:$<TARGET_OBJECTS:ptx_samples>,\"$<COMMA>\">\"")
-target_link_libraries(emulator_tests PRIVATE ladder_emulator GTest::gmock GTest::gtest_main)
-gtest_discover_tests(emulator_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_PREFIX emulator.
-                     PROPERTIES LABELS cpu TIMEOUT 120)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 ladder_python_tests(emulator .)

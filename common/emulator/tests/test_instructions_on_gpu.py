@@ -4,6 +4,7 @@ import struct
 import unittest
 
 from common.emulator.tests.instructions import EMULATED, ON_GPU, outputs, tolerance_of
+from common.tests.needs_gpu import need_gpu, need_gpu_found_by
 from common.tests.programs import run
 
 
@@ -11,9 +12,10 @@ def unpack(kind, words):
     return [value for (value,) in struct.iter_unpack(f">{kind}", bytes.fromhex(words))]
 
 
-@unittest.skipIf(not EMULATED.exists() or run(ON_GPU).returncode == 77, "no emulator or no Hopper")
 class Instructions(unittest.TestCase):
     def test_the_emulator_agrees_with_the_gpu(self):
+        need_gpu(90, 90)
+        need_gpu_found_by(run(ON_GPU))
         real, emulated = outputs(ON_GPU), outputs(EMULATED)
         self.assertEqual(list(real), list(emulated))
         for name in real:

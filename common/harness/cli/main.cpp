@@ -8,6 +8,7 @@
 #include "common/harness/cli/choose_variant.hpp"
 #include "common/harness/cli/emulated_program.hpp"
 #include "common/harness/cli/run_sweep.hpp"
+#include "common/harness/gpu/absence.hpp"
 
 namespace ladder {
 namespace {
@@ -51,7 +52,7 @@ Exit run_chapter(const Chapter& chapter, int argc, char** argv) {
   if (!options) return Exit::right;
   if (options->cpu) switch_to_emulator(argv);
   const bool can_emulate = !options->needs_gpu && !emulated_program().empty();
-  if (const std::string reason = why_no_gpu(); !reason.empty() && can_emulate) {
+  if (const std::string reason = why_no_gpu(); !reason.empty() && can_emulate && !gpu_required()) {
     fmt::print(stderr, "{}: {}.\nUsing the CPU emulator, which checks results and times nothing.\n",
                chapter.folder.name, reason);
     switch_to_emulator(argv);

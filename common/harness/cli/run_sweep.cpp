@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "common/harness/check/case_runner.hpp"
@@ -41,6 +42,11 @@ class CaseChooser {
   std::map<std::string, int> seen_;
 };
 
+/// Whether a case makes the kernel compute. An empty one, or one that must be refused, does not.
+bool computes(const Case& test) {
+  return test.procedure != Case::Procedure::overlapping && std::ranges::count(test.shape, 0) == 0;
+}
+
 }  // namespace
 
 Exit run_sweep(const Chapter& chapter, const Options& options, const Gpu& gpu, Place place) {
@@ -48,16 +54,24 @@ Exit run_sweep(const Chapter& chapter, const Options& options, const Gpu& gpu, P
   CaseChooser chooser(runner);
   std::vector<Case> cases = options.form->job->sweep(chapter.tiling, options.seed);
   Report report(chapter, options, gpu, cases.size());
+  bool computed = false;
   for (Case& test : cases) {
     try {
       const Verdict verdict = chooser.run(test);
       report.add({test.shape, std::string(chapter.folder.name), verdict, test.name});
+      computed = computed || (verdict.passed() && computes(test));
     } catch (const Error& error) {
-      throw Error(error.exit(),
+      // This GPU meets the chapter's needs, so a kernel that cannot run on it is no reason to skip.
+      const bool broken = place == Place::gpu && error.exit() == Exit::unsupported;
+      throw Error(broken ? Exit::wrong : error.exit(),
                   fmt::format("{} ({}): {}", to_string(test.shape), test.name, error.what()));
     }
   }
-  return report.finish();
+  const Exit status = report.finish();
+  if (status == Exit::right && !computed) {
+    throw Error(Exit::wrong, "the sweep checked nothing: every case was skipped, refused or empty");
+  }
+  return status;
 }
 
 }  // namespace ladder

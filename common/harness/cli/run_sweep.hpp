@@ -6,7 +6,7 @@
 
 namespace ladder {
 
-/// Runs and reports the whole conformance sweep.
+/// Runs and reports the whole conformance sweep. A sweep in which the kernel never ran fails.
 Exit run_sweep(const Chapter& chapter, const Options& options, const Gpu& gpu, Place place);
 
 }  // namespace ladder

@@ -6,6 +6,7 @@
 
 #include "common/core/device.hpp"
 #include "common/harness/errors.hpp"
+#include "common/harness/gpu/absence.hpp"
 
 namespace ladder {
 namespace {
@@ -72,10 +73,14 @@ std::string Gpu::lacks(const Needs& needs) const {
 }
 
 Gpu open_gpu(int index) {
-  if (const std::string reason = why_no_gpu(); !reason.empty())
-    throw Error(Exit::unsupported, reason);
   int count = 0;
-  require(cudaGetDeviceCount(&count), "counting the GPUs");
+  const cudaError_t counted = cudaGetDeviceCount(&count);
+  if (counted != cudaSuccess) {
+    const std::string reason = why_no_gpu();
+    if (!means_no_gpu(counted)) throw Error(Exit::wrong, reason);
+    if (gpu_required()) throw Error(Exit::wrong, "KERNEL_LADDER_REQUIRE_GPU is set, but " + reason);
+    throw Error(Exit::unsupported, reason);
+  }
   if (index >= count) {
     throw Error(Exit::refused, fmt::format("there is no device {}: this machine has {}, numbered "
                                            "from 0",

@@ -33,6 +33,7 @@ struct Gpu {
 std::string why_no_gpu();
 
 /// Makes this device current. Throws, saying what to do, if there is no such GPU or no driver.
+/// That error is `unsupported`, unless KERNEL_LADDER_REQUIRE_GPU makes it a failure.
 Gpu open_gpu(int index);
 
 /// The current GPU's free memory, less a margin for cuBLAS and the runtime.

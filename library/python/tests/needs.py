@@ -3,6 +3,8 @@
 import unittest
 from importlib.util import find_spec
 
+from common.tests.needs_gpu import need_gpu, no_gpu
+
 
 def packages(*names):
     for name in names:
@@ -10,8 +12,11 @@ def packages(*names):
             raise unittest.SkipTest(f"needs {name}")
 
 
-def gpu():
+def gpu(*other_packages):
+    """A GPU that PyTorch can use. The driver is asked first, because importing PyTorch is slow."""
+    need_gpu()
+    packages("torch", *other_packages)
     import torch
 
     if not torch.cuda.is_available():
-        raise unittest.SkipTest("needs a GPU")
+        no_gpu(f"PyTorch {torch.__version__} finds none")

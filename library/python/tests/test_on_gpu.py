@@ -2,7 +2,6 @@
 
 import needs
 
-needs.packages("torch")
 needs.gpu()
 
 import unittest
@@ -12,6 +11,7 @@ import cases
 import torch
 
 import kernel_ladder as kl
+from common.tests.needs_gpu import need_gpu
 from kernel_ladder import binding
 
 
@@ -67,6 +67,7 @@ class OnGpu(cases.Cases, unittest.TestCase):
         self.assert_same(out, kl.gemm(a, b))
 
     def test_the_last_gpu_works_while_the_first_is_current(self):
+        need_gpu(count=2)
         last = torch.device("cuda", torch.cuda.device_count() - 1)
         a, b = moved((self.normal(16, 256).fill_(1), self.normal(64, 256).fill_(2)), last)
         out = kl.gemm(a, b)

@@ -10,5 +10,5 @@ target_compile_definitions(released_harness_tests PRIVATE LADDER_RELEASED="${CMA
 
 add_library(released_header OBJECT header_test.cpp)
 set_target_properties(released_header PROPERTIES CXX_STANDARD 17)
-target_link_libraries(released_header PRIVATE KernelLadder::kernels ladder_options GTest::gtest)
+target_link_libraries(released_header PRIVATE KernelLadder::kernels ladder_test_options GTest::gtest)
 target_link_libraries(library_tests PRIVATE released_header)
