@@ -10,6 +10,7 @@
 #include "benchmarks.hpp"
 #include "commit.hpp"
 #include "common/harness/errors.hpp"
+#include "common/harness/time/bandwidth.hpp"
 #include "common/jobs/gemm/cublas.hpp"
 
 namespace ladder {
@@ -30,7 +31,7 @@ std::string driver_version() {
 Exit run_benchmarks(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return Exit::refused;
-  const Gpu gpu = open_gpu(0);
+  const Gpu gpu = with_credible_bandwidth(open_gpu(0));
   benchmark::AddCustomContext("card", gpu.name);
   benchmark::AddCustomContext("driver", driver_version());
   benchmark::AddCustomContext(

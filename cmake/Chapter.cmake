@@ -41,13 +41,19 @@ function(ladder_chapter)
     list(TRANSFORM chapter_USES PREPEND chapters/ OUTPUT_VARIABLE used_folders)
     ladder_tuning_version(hash chapters/${name} ${used_folders})
   endif()
+  if(LADDER_EMULATOR AND NOT chapter_GPU_ONLY)
+    set(emulated true)
+  else()
+    set(emulated false)
+    file(REMOVE "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name}.cpu")  # It would hold older kernels.
+  endif()
   file(GLOB registration_sources CONFIGURE_DEPENDS main.cpp study.cpp)
   add_library(${name}_registration OBJECT ${registration_sources})
   target_link_libraries(${name}_registration PUBLIC ladder_harness)
   ladder_link_jobs(${name}_registration ${registration_sources})
   target_compile_definitions(${name}_registration PRIVATE
     LADDER_CHAPTER="${name}" LADDER_NEEDS=${needs_number} LADDER_NEEDS_EXACTLY=${needs_exactly}
-    LADDER_SOURCE_HASH="${hash}")
+    LADDER_SOURCE_HASH="${hash}" LADDER_EMULATED=${emulated})
 
   add_executable(${name})
   target_link_libraries(${name} PRIVATE ${name}_registration ${name}_kernels ladder_main)
@@ -56,7 +62,7 @@ function(ladder_chapter)
     add_dependencies(chapters ${name})
   endif()
 
-  if(LADDER_EMULATOR AND NOT chapter_GPU_ONLY)
+  if(emulated)
     if(needs_number LESS_EQUAL 90 AND NOT needs_exactly AND NOT 90 IN_LIST needs_architectures)
       # The emulator is a Hopper, and its counters are to be those of Hopper's code.
       set_property(TARGET ${name}_kernels APPEND PROPERTY CUDA_ARCHITECTURES 90-virtual)

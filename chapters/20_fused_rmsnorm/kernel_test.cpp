@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "common/harness/errors.hpp"
+#include "common/harness/time/bandwidth.hpp"
 #include "common/harness/time/versus_baseline.hpp"
 #include "common/jobs/norm/binding.hpp"
 #include "common/tests/needs_gpu.hpp"
@@ -110,7 +111,7 @@ class NormOnGpu : public testing::Test {
 
   void SetUp() override {
     LADDER_NEED_GPU();
-    gpu = open_gpu(0);
+    gpu = with_credible_bandwidth(open_gpu(0));
   }
 };
 

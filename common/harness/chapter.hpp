@@ -18,6 +18,7 @@ struct Folder {
   std::string_view name;
   Needs needs;
   std::string_view source_hash;  ///< A tunable chapter's version, which its stored winners carry.
+  bool emulated = false;         ///< Whether NAME.cpu is built together with the program.
 };
 
 /// A chapter's launcher for one element type.

@@ -8,6 +8,6 @@ namespace ladder {
 
 /// The chapter being compiled, from its folder's name and its CMakeLists.txt.
 constexpr Folder this_folder{
-    LADDER_CHAPTER, {LADDER_NEEDS, LADDER_NEEDS_EXACTLY}, LADDER_SOURCE_HASH};
+    LADDER_CHAPTER, {LADDER_NEEDS, LADDER_NEEDS_EXACTLY}, LADDER_SOURCE_HASH, LADDER_EMULATED};
 
 }  // namespace ladder

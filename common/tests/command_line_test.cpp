@@ -1,5 +1,8 @@
 #include <climits>
+#include <filesystem>
+#include <fstream>
 
+#include "common/harness/cli/emulated_program.hpp"
 #include "common/harness/cli/options.hpp"
 #include "helpers.hpp"
 
@@ -8,6 +11,17 @@ namespace {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
+
+TEST(EmulatedProgram, AFileOfThatNameIsIgnoredByABuildThatMakesNone) {
+  const std::string twin = std::filesystem::read_symlink("/proc/self/exe") += ".cpu";
+  std::ofstream(twin).close();
+  Folder folder{"99_test", {75}, "", true};
+  EXPECT_EQ(emulated_program(folder), twin);
+  folder.emulated = false;
+  EXPECT_EQ(emulated_program(folder), "");
+  EXPECT_THAT(refusal_of([&] { switch_to_emulator(folder, nullptr); }), HasSubstr("GPU_ONLY"));
+  std::filesystem::remove(twin);
+}
 
 TEST(Shape, TakesEverySeparator) {
   for (const char* text : {"2x30x400", "2X30X400", "2×30×400", "2*30*400", "2,30,400", "2 30 400",

@@ -2,6 +2,7 @@
 /// The parts of the harness that only a GPU can test: the timer, and the sweep's stream cases.
 
 #include "common/harness/check/case_runner.hpp"
+#include "common/harness/time/bandwidth.hpp"
 #include "common/harness/time/rank_kernels.hpp"
 #include "common/harness/time/versus_baseline.hpp"
 #include "common/jobs/gemm/cublas.hpp"
@@ -20,7 +21,7 @@ class OnGpu : public testing::Test {
 
   void SetUp() override {
     LADDER_NEED_GPU();
-    gpu = open_gpu(0);
+    gpu = with_credible_bandwidth(open_gpu(0));
   }
 
   Testbed testbed(const Shape& shape) { return {job, {"", shape}, test_tiling, Place::gpu, 1}; }
@@ -45,6 +46,14 @@ TEST_F(OnGpu, OperandsThatFitInL2AreStillTimedFromMemory) {
   const Testbed one = testbed(shape);
   const Samples samples = Timer(one).time({{job.baseline()}}, rested, 1)[0];
   EXPECT_GT(median(samples), Roofline(gpu, job, shape).memory_us);
+}
+
+TEST_F(OnGpu, AMisreportedMemoryClockIsCorrectedByMeasurement) {
+  Gpu misreported = gpu;
+  misreported.bandwidth /= 5;
+  const double corrected = with_credible_bandwidth(misreported).bandwidth;
+  EXPECT_GT(corrected, 0.7 * gpu.bandwidth);
+  EXPECT_LT(corrected, 1.4 * gpu.bandwidth);
 }
 
 TEST_F(OnGpu, TheTunerRejectsACandidateThatSkipsItsLastTile) {

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "common/harness/time/bandwidth.hpp"
 #include "helpers.hpp"
 
 namespace ladder {
@@ -70,6 +71,17 @@ TEST_F(ReportTest, ATimeAboveThePeakIsAnError) {
   const Roofline roofline(gpu, gemm_job(ElementType::fp16), {1, 3000, 5000});
   EXPECT_NO_THROW(roofline.require_possible("k", 10.1));
   EXPECT_THROW(roofline.require_possible("k", 9.9), Error);
+}
+
+TEST_F(ReportTest, ACardThatOutrunsItsReportedMemoryClockIsHeldToWhatItDelivers) {
+  EXPECT_EQ(with_credible_bandwidth(gpu, 2.9e12).bandwidth, 3e12);
+  for (const double reported : {41.6e9, 0.0}) {
+    gpu.bandwidth = reported;
+    const Roofline roofline(with_credible_bandwidth(gpu, 180e9), gemm_job(ElementType::fp16),
+                            {1, 3000, 5000});
+    EXPECT_NO_THROW(roofline.require_possible("k", roofline.bytes / 200e3));  // At 200 GB/s.
+    EXPECT_THROW(roofline.require_possible("k", roofline.bytes / 300e3), Error);
+  }
 }
 
 TEST_F(ReportTest, HopperChaptersNeedHopperExactly) {

@@ -9,6 +9,7 @@
 #include "common/harness/cli/emulated_program.hpp"
 #include "common/harness/cli/run_sweep.hpp"
 #include "common/harness/gpu/absence.hpp"
+#include "common/harness/time/bandwidth.hpp"
 
 namespace ladder {
 namespace {
@@ -31,13 +32,15 @@ Result run_shape(const Chapter& chapter, const Options& options, const Gpu& gpu,
                               options.sustained ? sustained : rested, options.seed);
 }
 
-Exit run_shapes(const Chapter& chapter, const Options& options, const Gpu& gpu) {
+Exit run_shapes(const Chapter& chapter, const Options& options, Gpu gpu) {
   const Job& job = *options.form->job;
+  const bool timed = !options.check && !options.once;
   const double free = free_bytes();
   for (const Shape& shape : options.shapes) {
-    const double timing = options.check || options.once ? 0 : Timer::bytes_needed(job, shape);
+    const double timing = timed ? Timer::bytes_needed(job, shape) : 0;
     require_memory(to_string(shape), Testbed::bytes_needed(job, {"", shape}) + timing, free);
   }
+  if (timed) gpu = with_credible_bandwidth(gpu);
   Report report(chapter, options, gpu, options.shapes.size());
   for (const Shape& shape : options.shapes) report.add(run_shape(chapter, options, gpu, shape));
   if (options.study && chapter.study) {
@@ -50,12 +53,12 @@ Exit run_shapes(const Chapter& chapter, const Options& options, const Gpu& gpu) 
 Exit run_chapter(const Chapter& chapter, int argc, char** argv) {
   const std::optional<Options> options = parse_options(chapter, argc, argv);
   if (!options) return Exit::right;
-  if (options->cpu) switch_to_emulator(argv);
-  const bool can_emulate = !options->needs_gpu && !emulated_program().empty();
+  if (options->cpu) switch_to_emulator(chapter.folder, argv);
+  const bool can_emulate = !options->needs_gpu && !emulated_program(chapter.folder).empty();
   if (const std::string reason = why_no_gpu(); !reason.empty() && can_emulate && !gpu_required()) {
     fmt::print(stderr, "{}: {}.\nUsing the CPU emulator, which checks results and times nothing.\n",
                chapter.folder.name, reason);
-    switch_to_emulator(argv);
+    switch_to_emulator(chapter.folder, argv);
   }
   const Gpu gpu = open_gpu(options->device);
   if (const std::string lack = gpu.lacks(chapter.folder.needs); !lack.empty()) {

@@ -37,6 +37,17 @@ int call_count(double call_us, double fastest_us, const Protocol& protocol) {
 
 }  // namespace
 
+double Stopwatch::elapsed_us(const std::function<void()>& enqueue) const {
+  spin(stream());
+  require(cudaEventRecord(start_.get(), stream()), "starting the clock");
+  enqueue();
+  require(cudaEventRecord(stop_.get(), stream()), "stopping the clock");
+  require(cudaEventSynchronize(stop_.get()), "timing a kernel");
+  float milliseconds = 0;
+  require(cudaEventElapsedTime(&milliseconds, start_.get(), stop_.get()), "reading the clock");
+  return 1e3 * milliseconds;
+}
+
 double Timer::bytes_needed(const Job& job, const Shape& shape) {
   const double bytes = job.bytes(shape);
   return copy_count(bytes) * bytes + static_cast<double>(ballast_bytes());
@@ -63,35 +74,25 @@ Timer::Timer(const Testbed& testbed)
   synchronize(Place::gpu);
 }
 
-double Timer::elapsed_us(const std::function<void()>& enqueue) const {
-  spin(stream_.get());
-  require(cudaEventRecord(start_.get(), stream_.get()), "starting the clock");
-  enqueue();
-  require(cudaEventRecord(stop_.get(), stream_.get()), "stopping the clock");
-  require(cudaEventSynchronize(stop_.get()), "timing a kernel");
-  float milliseconds = 0;
-  require(cudaEventElapsedTime(&milliseconds, start_.get(), stop_.get()), "reading the clock");
-  return 1e3 * milliseconds;
-}
-
 void Timer::enqueue(const Contender& contender, int calls) const {
   for (int call = 0; call < calls; ++call) {
-    require(contender.kernel.launch(sets_[call % sets_.size()], {stream_.get(), contender.pdl}),
-            "launching a kernel to time it");
+    require(
+        contender.kernel.launch(sets_[call % sets_.size()], {stopwatch_.stream(), contender.pdl}),
+        "launching a kernel to time it");
   }
 }
 
 double Timer::estimate_us(const Contender& contender) const {
   const auto one_call = [&] { enqueue(contender, 1); };
-  const double first = elapsed_us(one_call);
-  return first > slow_call_us ? first : elapsed_us(one_call);
+  const double first = stopwatch_.elapsed_us(one_call);
+  return first > slow_call_us ? first : stopwatch_.elapsed_us(one_call);
 }
 
 /// The ballast is a buffer that is read before each sample, to evict from L2 what the last sample
 /// left. Rotating the operands would not do that for a sample of one or two calls.
 void Timer::rest(std::chrono::milliseconds duration) const {
   if (duration.count() == 0) return;
-  require(read_only({ballast_.data(), ballast_.size()}, {}, {stream_.get()}), "emptying L2");
+  require(read_only({ballast_.data(), ballast_.size()}, {}, {stopwatch_.stream()}), "emptying L2");
   std::this_thread::sleep_for(duration);
 }
 
@@ -106,16 +107,16 @@ std::vector<Samples> Timer::time(const std::vector<Contender>& contenders, const
   std::vector<Graph> graphs;
   for (std::size_t i = 0; i < contenders.size(); ++i) {
     calls.push_back(call_count(estimates[i], fastest, protocol));
-    graphs.emplace_back(stream_.get(), [&] { enqueue(contenders[i], calls[i]); });
+    graphs.emplace_back(stopwatch_.stream(), [&] { enqueue(contenders[i], calls[i]); });
   }
   const auto sample = [&](std::size_t i) {
-    return elapsed_us([&] { graphs[i].replay(stream_.get()); }) / calls[i];
+    return stopwatch_.elapsed_us([&] { graphs[i].replay(stopwatch_.stream()); }) / calls[i];
   };
 
   const auto heated = std::chrono::steady_clock::now() + protocol.heat;
   while (std::chrono::steady_clock::now() < heated) {
-    for (const Graph& graph : graphs) graph.replay(stream_.get());
-    require(cudaStreamSynchronize(stream_.get()), "heating the card");
+    for (const Graph& graph : graphs) graph.replay(stopwatch_.stream());
+    require(cudaStreamSynchronize(stopwatch_.stream()), "heating the card");
   }
 
   const int rounds =

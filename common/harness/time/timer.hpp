@@ -30,6 +30,18 @@ struct Contender {
   bool pdl = false;
 };
 
+/// A Stopwatch times what is queued on its own stream, by the GPU's clock.
+class Stopwatch {
+ public:
+  [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
+  double elapsed_us(const std::function<void()>& enqueue) const;
+
+ private:
+  Owned<cudaStream_t> stream_ = make_stream();
+  Owned<cudaEvent_t> start_ = make_event();
+  Owned<cudaEvent_t> stop_ = make_event();
+};
+
 class Timer {
  public:
   /// Copies the testbed's operands until the copies total about four times L2.
@@ -48,7 +60,6 @@ class Timer {
   }
 
  private:
-  double elapsed_us(const std::function<void()>& enqueue) const;
   void enqueue(const Contender& contender, int calls) const;
   [[nodiscard]] double estimate_us(const Contender& contender) const;
   void rest(std::chrono::milliseconds duration) const;
@@ -56,9 +67,7 @@ class Timer {
   std::vector<Allocation> copies_;
   std::vector<Call> sets_;
   Allocation ballast_;
-  Owned<cudaStream_t> stream_ = make_stream();
-  Owned<cudaEvent_t> start_ = make_event();
-  Owned<cudaEvent_t> stop_ = make_event();
+  Stopwatch stopwatch_;
 };
 
 }  // namespace ladder
