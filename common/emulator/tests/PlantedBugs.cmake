@@ -4,6 +4,9 @@
 #
 # Builds the chapter for the emulator with one edit to <file>: its kernel.cu, or a header's path.
 function(ladder_plant name chapter shape file right wrong expected)
+  if(NOT TARGET ${chapter}.cpu)  # A reader has marked the chapter GPU_ONLY.
+    return()
+  endif()
   set(folder "${PROJECT_SOURCE_DIR}/chapters/${chapter}")
   set(edited "${CMAKE_CURRENT_BINARY_DIR}/${name}")
   set(kernel "${folder}/kernel.cu")
