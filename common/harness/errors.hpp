@@ -27,7 +27,11 @@ class Error : public std::runtime_error {
 void require(Status status, std::string_view action);
 void require(cudaError_t error, std::string_view action);
 
-/// Runs a program's body, and turns what it throws into a message and an exit status.
+/// Flushes standard output, and throws if anything that was printed could not be written.
+void flush_output();
+
+/// Runs a program's body, and turns what it throws, a lack of memory or a failure to write its
+/// output into one line and an exit status.
 int run_program(std::string_view name, const std::function<Exit()>& body) noexcept;
 
 }  // namespace ladder

@@ -33,7 +33,7 @@ Report::Report(const Chapter& chapter, const Options& options, const Gpu& gpu, s
   if (options.json) return;
   fmt::print("{}, {}, on {}\n", chapter.folder.name, options.form->label(),
              options.cpu ? "the " + gpu.name : gpu.name);
-  std::fflush(stdout);
+  flush_output();
 }
 
 int Report::count(Outcome outcome) const {
@@ -142,7 +142,7 @@ void Report::add(const Result& result) {
   if (!result.baseline_samples.empty()) ratios_.push_back(result.ratio());
   if (progress_in_place()) fmt::print(stderr, "\r\x1b[K");
   fmt::print("{}", options_.json ? as_json(result) : as_text(result));
-  std::fflush(stdout);
+  flush_output();
   if (options_.json && !result.verdict.passed() && (!sweeping() || result.verdict.failed())) {
     fmt::print(stderr, "{}", as_text(result));
   }

@@ -56,16 +56,17 @@ Exit run_sweep(const Chapter& chapter, const Options& options, const Gpu& gpu, P
   Report report(chapter, options, gpu, cases.size());
   bool computed = false;
   for (Case& test : cases) {
+    Verdict verdict;
     try {
-      const Verdict verdict = chooser.run(test);
-      report.add({test.shape, std::string(chapter.folder.name), verdict, test.name});
-      computed = computed || (verdict.passed() && computes(test));
+      verdict = chooser.run(test);
     } catch (const Error& error) {
       // This GPU meets the chapter's needs, so a kernel that cannot run on it is no reason to skip.
       const bool broken = place == Place::gpu && error.exit() == Exit::unsupported;
       throw Error(broken ? Exit::wrong : error.exit(),
                   fmt::format("{} ({}): {}", to_string(test.shape), test.name, error.what()));
     }
+    report.add({test.shape, std::string(chapter.folder.name), verdict, test.name});
+    computed = computed || (verdict.passed() && computes(test));
   }
   const Exit status = report.finish();
   if (status == Exit::right && !computed) {

@@ -35,6 +35,7 @@ std::string why_no_gpu() {
   int count = 0;
   const cudaError_t error = cudaGetDeviceCount(&count);
   if (error == cudaSuccess) return "";
+  if (error == cudaErrorMemoryAllocation) require(error, "starting");
   int driver = 0;
   cudaDriverGetVersion(&driver);
   if (driver == 0) {

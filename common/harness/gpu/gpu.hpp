@@ -29,7 +29,8 @@ struct Gpu {
   [[nodiscard]] std::string lacks(const Needs& needs) const;
 };
 
-/// Why this machine has no GPU to use, and what to do about it; or "" if it has one.
+/// Why this machine has no GPU to use, and what to do about it; or "" if it has one. Throws if
+/// there is too little memory to find out.
 std::string why_no_gpu();
 
 /// Makes this device current. Throws, saying what to do, if there is no such GPU or no driver.
