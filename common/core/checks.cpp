@@ -12,6 +12,15 @@ std::uintptr_t end(const Footprint& matrix) {
   return matrix.address + (matrix.rows - 1) * pitch(matrix) + width(matrix);
 }
 
+/// Returns whether a row of the matrix has one of the `bytes` bytes from `start` on.
+bool touches(const Footprint& matrix, std::uintptr_t start, std::uintptr_t bytes) {
+  if (start >= end(matrix)) return false;
+  // Only the first row that ends after `start` matters, because the later ones begin later.
+  const std::uintptr_t first_end = matrix.address + width(matrix);
+  const std::uintptr_t row = start < first_end ? 0 : (start - first_end) / pitch(matrix) + 1;
+  return matrix.address + row * pitch(matrix) < start + bytes;
+}
+
 Status check_matrix(const Footprint& matrix) {
   if (matrix.rows < 0 || matrix.cols < 0) return Status::refused("a matrix has a negative size");
   if (empty(matrix)) return {};
@@ -33,10 +42,15 @@ bool overlap(const Footprint& first, const Footprint& second) {
   const Footprint& low = first.address <= second.address ? first : second;
   const Footprint& high = first.address <= second.address ? second : first;
   if (empty(low) || empty(high) || high.address >= end(low)) return false;
-  if (pitch(low) != pitch(high) || pitch(low) == 0) return true;
-  // The pitches are equal, so each row of `high` starts this many bytes into a row of `low`.
-  const std::uintptr_t column = (high.address - low.address) % pitch(low);
-  return column < width(low) || column + width(high) > pitch(low);
+  // With equal pitches, every row of `high` lies in `low`'s rows as its first does.
+  if (pitch(low) == pitch(high)) return touches(low, high.address, width(high));
+
+  const Footprint& few = low.rows <= high.rows ? low : high;
+  const Footprint& many = low.rows <= high.rows ? high : low;
+  for (std::int64_t row = 0; row < few.rows; ++row) {
+    if (touches(many, few.address + row * pitch(few), width(few))) return true;
+  }
+  return false;
 }
 
 Status check_operands(std::initializer_list<Footprint> inputs, const Footprint& output) {

@@ -27,9 +27,9 @@ struct Footprint {
   std::int64_t element_bytes;
 };
 
-/// Returns whether two valid matrices may share a byte. The answer is exact when their pitches (row
-/// strides in bytes) are equal, so neighbouring column slices of one buffer count as separate.
-/// Otherwise it compares their whole address ranges.
+/// Returns whether two valid matrices share a byte. The answer is exact, so slices of one buffer
+/// whose rows interleave count as separate. It takes a step for each row only if their address
+/// ranges meet and their pitches (row strides in bytes) differ.
 bool overlap(const Footprint& first, const Footprint& second);
 
 /// Refuses negative sizes, null or misaligned pointers, impossible strides, and an output that
