@@ -6,6 +6,7 @@
 
 #include "common/core/device.hpp"
 #include "common/core/fp8.hpp"
+#include "context_guard.hpp"
 #include "kernel_ladder/kernels.hpp"
 
 namespace kernel_ladder {
@@ -88,6 +89,7 @@ class Call {
   }
 
  private:
+  ContextGuard guard_;  // A launch gives a context to a thread that has none.
   Status status_;
 };
 

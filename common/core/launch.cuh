@@ -11,7 +11,6 @@
 #include "common/core/context.hpp"
 #include "common/core/device.hpp"
 #include "common/core/grid.hpp"
-#include "common/core/opt_in.hpp"
 #include "common/core/status.hpp"
 
 namespace ladder {
@@ -58,10 +57,21 @@ class LaunchConfig {
   std::array<cudaLaunchAttribute, 2> attributes_{};
 };
 
+/// Opts the kernel in to a large amount of shared memory, if `bytes` needs that. The setting
+/// belongs to a context, so each thread remembers the last one in which it made it.
 template <auto kernel>
 Status allow_shared_memory(std::size_t bytes) {
-  static OptIns opted_in;
-  return opt_in_to_shared_memory(reinterpret_cast<const void*>(kernel), bytes, opted_in);
+  if (bytes <= shared_bytes_without_opt_in) return {};
+  const Device& device = current_device();
+  if (bytes > static_cast<std::size_t>(device.max_shared_bytes)) {
+    return Status::unsupported("the kernel needs more shared memory than this GPU has");
+  }
+  thread_local const Device* opted_in = nullptr;
+  if (opted_in == &device) return {};
+  const Status status = Status::of(cudaFuncSetAttribute(
+      kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, device.max_shared_bytes));
+  if (status.ok()) opted_in = &device;
+  return status;
 }
 
 }  // namespace detail

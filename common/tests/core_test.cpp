@@ -5,6 +5,7 @@
 #include <random>
 #include <set>
 
+#include "common/core/device.hpp"
 #include "common/core/gemm.hpp"
 #include "common/tile/tensor_map.hpp"
 
@@ -19,28 +20,43 @@ TEST(Integer, CeilDivDoesNotOverflow) {
   EXPECT_EQ(round_up(129, 128), 256);
 }
 
-TEST(Overlap, NeverMissesASharedElementAndIsExactForEqualStrides) {
+TEST(Device, OnlyAnH20HasSlowerTensorCores) {
+  for (const char* name : {"NVIDIA H20", "NVIDIA H20-3e", "NVIDIA H20 MIG 1g.12gb"}) {
+    EXPECT_EQ(tensor_share_of(name), 0.25) << name;
+  }
+  for (const char* name : {"NVIDIA H200", "NVIDIA H100 80GB HBM3", "NVIDIA GH200 480GB", "T4"}) {
+    EXPECT_EQ(tensor_share_of(name), 1) << name;
+  }
+}
+
+TEST(Overlap, IsExactForAnyStrides) {
   std::array<float, 256> memory{};
   std::mt19937 random(1);
   const auto pick = [&] {
-    const int cols = int(random() % 6) + 1;
-    return Matrix<float>{&memory[random() % 40], int(random() % 5) + 1, cols,
-                         6 + int(random() % 2)};
+    return Matrix<float>{&memory[random() % 40], int(random() % 6), int(random() % 7),
+                         int(random() % 13)};
   };
-  for (int trial = 0; trial < 20000; ++trial) {
-    const std::array pair{pick(), pick()};
+  const auto elements_of = [](const Matrix<float>& matrix) {
     std::set<const float*> elements;
-    for (const auto& matrix : pair) {
-      for (int i = 0; i < matrix.rows * matrix.cols; ++i) {
-        elements.insert(&matrix(i / matrix.cols, i % matrix.cols));
-      }
+    for (int i = 0; i < matrix.rows * matrix.cols; ++i) {
+      elements.insert(&matrix(i / matrix.cols, i % matrix.cols));
     }
-    const bool shared =
-        std::ssize(elements) < pair[0].rows * pair[0].cols + pair[1].rows * pair[1].cols;
-    if (shared || pair[0].stride == pair[1].stride) {
-      ASSERT_EQ(overlap(Footprint(pair[0]), Footprint(pair[1])), shared) << "trial " << trial;
-    }
+    return elements;
+  };
+  for (int trial = 0; trial < 40000; ++trial) {
+    const Matrix<float> first = pick();
+    const Matrix<float> second = pick();
+    std::set<const float*> shared = elements_of(first);
+    elements_of(second).merge(shared);  // This leaves behind what both have.
+    ASSERT_EQ(overlap(Footprint(first), Footprint(second)), !shared.empty()) << "trial " << trial;
   }
+}
+
+TEST(Overlap, OneRowMayLieInTheGapBetweenAnotherMatrixsRows) {
+  std::array<fp16, 4096> x{};
+  const Footprint left_half(Matrix<fp16>{x.data(), 32, 64, 128});
+  EXPECT_FALSE(overlap(left_half, Footprint(Matrix<fp16>{&x[704], 1, 32, 32})));
+  EXPECT_TRUE(overlap(left_half, Footprint(Matrix<fp16>{&x[704], 1, 65, 65})));
 }
 
 class EarlyExit : public testing::Test {

@@ -5,6 +5,7 @@
 /// headers nor Python's, and one build serves every version of both.
 
 #include "kernel_ladder/kernels.hpp"
+#include "library/context_guard.hpp"
 
 namespace kernel_ladder {
 
@@ -44,11 +45,15 @@ namespace {
 
 constexpr Status wrong_dtype{Status::Code::refused, "no kernel takes this dtype"};
 
-/// We link a CUDA runtime of our own. It shares each GPU's context with PyTorch's, but a thread
-/// that has made no CUDA call has no current context until someone sets the device.
+/// Runs a call in the thread's current context, which our own CUDA runtime shares with PyTorch's.
+/// Only for tensors on another GPU does it set the device, because that leaves any context but a
+/// primary one. The guard then returns to it.
 template <typename Call>
 CStatus submit(const Queue& queue, const Call& call) {
-  const cudaError_t error = cudaSetDevice(queue.device);
+  const ContextGuard guard;
+  int device = 0;
+  cudaError_t error = cudaGetDevice(&device);
+  if (error == cudaSuccess && device != queue.device) error = cudaSetDevice(queue.device);
   if (error != cudaSuccess) return {Status::Code::cuda_error, cudaGetErrorString(error)};
   const Status status = call(Context{queue.stream, queue.pdl});
   return {status.code, status.message};

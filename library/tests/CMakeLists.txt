@@ -1,4 +1,4 @@
-ladder_unit_tests(library_tests kernels_test.cpp LINK KernelLadder::kernels)
+ladder_unit_tests(library_tests contexts_test.cpp kernels_test.cpp LINK KernelLadder::kernels)
 
 add_subdirectory(released)
 

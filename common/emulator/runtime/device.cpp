@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "common/core/device.hpp"
 #include "common/emulator/counters/resources.hpp"
 #include "common/emulator/runtime/calls.hpp"
 
@@ -31,7 +32,7 @@ cudaDeviceProp device_properties() {
   p.totalConstMem = 64 << 10;
   p.memPitch = INT32_MAX;
   p.textureAlignment = 512;
-  p.sharedMemPerBlock = 48 << 10;
+  p.sharedMemPerBlock = shared_bytes_without_opt_in;
   p.sharedMemPerBlockOptin = max_shared_bytes;
   p.sharedMemPerMultiprocessor = sm_shared_bytes;
   p.reservedSharedMemPerBlock = reserved_shared_bytes;

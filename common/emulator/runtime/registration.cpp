@@ -2,6 +2,7 @@
 /// Before `main`, the code that nvcc generates registers each file's fat binary, kernels and
 /// variables. The PTX is read only when one of them is first used.
 
+#include "common/core/device.hpp"
 #include "common/emulator/reader/fat_binary.hpp"
 #include "common/emulator/runtime/calls.hpp"
 
@@ -32,8 +33,8 @@ Program& program_in(const void* fat_binary) {
 const Kernel& DeviceFunction::kernel() const { return program_in(fat_binary).kernel(name); }
 
 std::int64_t DeviceFunction::max_dynamic_shared_bytes() const {
-  constexpr std::int64_t without_opt_in = 48 << 10;
-  return dynamic_shared_limit.value_or(without_opt_in - kernel().static_shared_bytes);
+  return dynamic_shared_limit.value_or(std::int64_t{shared_bytes_without_opt_in} -
+                                       kernel().static_shared_bytes);
 }
 
 DeviceFunction& function_for(const void* host_address) {

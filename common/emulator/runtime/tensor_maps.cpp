@@ -39,13 +39,6 @@ void need_for_map(bool holds, std::string_view rule) {
 
 extern "C" {
 
-CUresult cuInit(unsigned /*Flags*/) { return CUDA_SUCCESS; }
-
-// The driver's codes for success and for an invalid value are the runtime's.
-CUresult cuGetErrorString(CUresult error, const char** pStr) {
-  return static_cast<CUresult>(answer(pStr, cudaGetErrorString(static_cast<cudaError_t>(error))));
-}
-
 CUresult cuTensorMapEncodeTiled(CUtensorMap* tensorMap, CUtensorMapDataType tensorDataType,
                                 cuuint32_t tensorRank, void* globalAddress,
                                 const cuuint64_t* globalDim, const cuuint64_t* globalStrides,
@@ -89,20 +82,6 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap* tensorMap, CUtensorMapDataType tens
     static_assert(sizeof map <= sizeof *tensorMap);
     std::memcpy(tensorMap, &map, sizeof map);
   }));
-}
-
-cudaError_t cudaGetDriverEntryPointByVersion(const char* symbol, void** funcPtr,
-                                             unsigned /*cudaVersion*/, unsigned long long /*flags*/,
-                                             cudaDriverEntryPointQueryResult* driverStatus) {
-  if (std::string_view(symbol) != "cuTensorMapEncodeTiled")
-    return static_cast<cudaError_t>(ladder_missing_call(symbol));
-  if (driverStatus != nullptr) *driverStatus = cudaDriverEntryPointSuccess;
-  return answer(funcPtr, reinterpret_cast<void*>(cuTensorMapEncodeTiled));
-}
-
-cudaError_t cudaGetDriverEntryPoint(const char* symbol, void** funcPtr, unsigned long long flags,
-                                    cudaDriverEntryPointQueryResult* driverStatus) {
-  return cudaGetDriverEntryPointByVersion(symbol, funcPtr, CUDART_VERSION, flags, driverStatus);
 }
 }
 

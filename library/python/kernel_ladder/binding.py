@@ -80,9 +80,8 @@ def gpu_for(tensor: Tensor) -> torch.device:
 
 
 def launch(name: str, gpu: torch.device, *arguments: object, pdl: bool = False) -> None:
-    with torch.cuda.device(gpu.index):
-        queue = Queue(gpu.index, torch.cuda.current_stream(gpu.index).cuda_stream, pdl)
-        status = getattr(library, f"ladder_{name}")(queue, *arguments)
+    queue = Queue(gpu.index, torch.cuda.current_stream(gpu.index).cuda_stream, pdl)
+    status = getattr(library, f"ladder_{name}")(queue, *arguments)
     if status.code == REFUSED:
         raise ValueError(f"{name}: {status.message.decode()}")
     if status.code != OK:
