@@ -45,9 +45,9 @@ __device__ float block_reduce_max(float value) {
 /// Quantises one vector and stores its eight codes: in one store if the tile is `whole`, and
 /// otherwise byte by byte, up to the matrix's edge.
 __device__ void store_values(const Matrix<e4m3>& values, Position at, const Vector<bf16>& x,
-                             float scale, bool whole) {
+                             float inverse, bool whole) {
   constexpr int count = vector_size<bf16>;
-  const std::uint64_t bytes = to_codes(x.element, scale);
+  const std::uint64_t bytes = to_codes(x.element, inverse);
   if (whole) {
     *reinterpret_cast<std::uint64_t*>(&values(at.row, at.col)) = bytes;
     return;
@@ -84,10 +84,10 @@ __device__ void quantize_tile(const Quantization<block_rows>& args, Position til
     if constexpr (block_rows == 1) {
       amax = warp_reduce_max<lanes_per_row>(amax_of(vectors[v]));
     }
-    const float scale = scale_for(amax);
-    store_values(values, {row, col}, vectors[v], scale, whole);
+    const Scale scale = scale_for(amax);
+    store_values(values, {row, col}, vectors[v], scale.inverse, whole);
     if (col == 0 && row % block_rows == 0 && row < x.rows) {
-      args.scales((tile.row + row) / block_rows, tile.col / scale_block) = scale;
+      args.scales((tile.row + row) / block_rows, tile.col / scale_block) = scale.value;
     }
   }
 }

@@ -21,16 +21,27 @@ __device__ float warp_reduce_max(float value) {
   return value;
 }
 
+/// A block's scale, and the factor that divides its values by it.
+struct Scale {
+  float value;
+  float inverse;
+};
+
 /// Returns the scale that maps a block's amax to 448, the largest e4m3 value. The clamps keep the
 /// scale and its reciprocal finite, even for a block of zeros or one that holds an infinity.
-__device__ inline float scale_for(float amax) {
-  return fmaxf(fminf(amax, FLT_MAX) * (1 / e4m3_max), FLT_MIN);
+///
+/// e4m3 has no infinity, and `cvt` would hide one as 448. So such a block gets a factor of 0, and
+/// ∞ · 0 is NaN, which e4m3 does have and a product passes on.
+__device__ inline Scale scale_for(float amax) {
+  const float scale = fmaxf(fminf(amax, FLT_MAX) * (1 / e4m3_max), FLT_MIN);
+  const float inverse = 1 / scale;
+  return {scale, amax > FLT_MAX ? 0 : inverse};
 }
 
-/// Divides eight values by the scale, and returns their e4m3 codes, the first in the lowest byte.
+/// Multiplies eight values by `inverse`, and returns their e4m3 codes, the first in the lowest
+/// byte.
 template <typename T>
-__device__ std::uint64_t to_codes(const T (&x)[8], float scale) {
-  const float inverse = 1 / scale;
+__device__ std::uint64_t to_codes(const T (&x)[8], float inverse) {
   std::uint64_t bytes = 0;
   for (int i = 0; i < 8; i += 2) {
     bytes |= std::uint64_t{ptx::cvt_e4m3x2(float(x[i]) * inverse, float(x[i + 1]) * inverse)}

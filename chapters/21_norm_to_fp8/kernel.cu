@@ -39,10 +39,10 @@ __global__ void __launch_bounds__(Group::launch_bound)
   normalize_row<bf16>(group, args, [&](const auto& at, const Piece& x) {
     float amax = 0;
     for (const float value : x) amax = fmaxf(amax, fabsf(value));
-    const float scale = block_scaling::scale_for(block_scaling::warp_reduce_max<half_warp>(amax));
-    store_codes(args.values, at, block_scaling::to_codes(x, scale));
+    const auto scale = block_scaling::scale_for(block_scaling::warp_reduce_max<half_warp>(amax));
+    store_codes(args.values, at, block_scaling::to_codes(x, scale.inverse));
     if (at.col % scale_block == 0 && at.in_bounds(0)) {
-      args.scales(static_cast<int>(at.row), static_cast<int>(at.col / scale_block)) = scale;
+      args.scales(static_cast<int>(at.row), static_cast<int>(at.col / scale_block)) = scale.value;
     }
   });
 }

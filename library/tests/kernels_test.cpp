@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <vector>
 
 #include "common/tests/needs_gpu.hpp"
@@ -124,6 +125,26 @@ TEST_F(LibraryOnGpu, NormalisesQuantisesAndMultiplies) {
   ASSERT_TRUE(gemm_fp8(a, b, a_scale, b_scale, c, Precision::fast).ok());
   EXPECT_THAT(read(residual), Each(3));
   EXPECT_THAT(read(c), Each(FloatNear(256 * 3 * 0.5F, 2)));
+}
+
+TEST_F(LibraryOnGpu, AnInfinityStaysVisibleThroughTheFusedNorm) {
+  LADDER_NEED_GPU(.oldest = 89);
+  const auto b = filled<e4m3>(8, 256);
+  const auto b_scale = filled<float>(1, 2);
+  ASSERT_TRUE(quantize_weights(filled<bf16>(8, 256, 1.0F), b, b_scale).ok());
+  for (const bool in_weight : {false, true}) {
+    const auto hidden = filled<bf16>(2, 256, 1.0F);
+    const auto weight = filled<bf16>(1, 256, 1.0F);
+    (in_weight ? weight : hidden).data[0] = INFINITY;
+    const auto a = filled<e4m3>(2, 256);
+    const auto a_scale = filled<float>(2, 2);
+    const auto c = filled<bf16>(2, 8);
+    ASSERT_TRUE(add_rmsnorm_quantize(hidden, filled<bf16>(2, 256), weight, 0, a, a_scale).ok());
+    ASSERT_TRUE(gemm_fp8(a, b, a_scale, b_scale, c, Precision::fast).ok());
+    const std::vector<float> out = read(c);
+    EXPECT_THAT(std::vector(out.begin(), out.begin() + 8), Each(testing::IsNan()));
+    EXPECT_EQ(std::isnan(out.back()), in_weight);  // The second row has only the weight's infinity.
+  }
 }
 
 }  // namespace

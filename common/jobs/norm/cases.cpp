@@ -16,6 +16,7 @@ std::vector<Case> norm_cases(std::uint64_t seed, int operands) {
       {"epsilon outweighs the squares", {4, 512}, {{constant, 1e-3F}, zeros}},
       {"zeros and one 1", {4, 512}, {{corner, 1}, zeros}},
       {"an infinity", {4, 512}, {{corner, INFINITY}}},
+      {"an infinite weight", {4, 512}, {fills::normal, fills::normal, {corner, INFINITY}}},
       {"NaN in the other rows", {20, 64}, {{first_row, 3}}},
       {"NaN in the gaps", {4, 64}, {}, everywhere({.gap = 128})},
       {"an odd stride", {4, 64}, {}, everywhere({.gap = 1})},

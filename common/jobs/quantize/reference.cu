@@ -25,9 +25,9 @@ void quantize_reference(Place place, const Call& call, int block_rows) {
     const double scale = fmax(fmin(largest, double{FLT_MAX}) / e4m3_max, double{FLT_MIN});
     scales.set(at, static_cast<float>(scale));
     for (int i = 0; i < count; ++i) {
-      const double value = element(i) / scale;
+      // An infinity becomes NaN, and the rest of its block 0.
       to(i / cols, i % cols) =
-          static_cast<float>(std::isinf(value) ? copysign(double{e4m3_max}, value) : value);
+          static_cast<float>(std::isinf(largest) ? element(i) * 0 : element(i) / scale);
     }
   });
 }

@@ -1,10 +1,10 @@
 /// @file
 /// Kernel Ladder's fastest kernels, for other programs. It needs C++17 and the CUDA runtime.
 ///
-/// Every function queues its work on the context's stream, for the calling thread's current GPU,
-/// and returns without waiting. None allocates, synchronises or throws, so all can be captured in
-/// a CUDA graph and called from several threads. They take any size from 0 to 2³¹−1, any stride
-/// and any alignment, and are fastest when each row starts on 16 bytes.
+/// Every function queues its work on the context's stream, in the calling thread's CUDA context,
+/// which it leaves as it was, and returns without waiting. None allocates GPU memory, synchronises
+/// or throws, so all can be captured in a CUDA graph and called from any thread. They take any size
+/// from 0 to 2³¹−1, any stride and any alignment, and are fastest when each row starts on 16 bytes.
 #pragma once
 
 #include <cuda_bf16.h>
@@ -115,7 +115,8 @@ Status gemm_fp8(Matrix<const e4m3fnuz> a, Matrix<const e4m3fnuz> b, Matrix<const
 std::size_t gemm_fp8_workspace_bytes(std::int64_t m, std::int64_t n, std::int64_t k);
 
 /// x ≈ values ∘ scales, with a scale for each 1×128 block: the A of `gemm_fp8`. `scales` is
-/// rows × ⌈cols/128⌉, in either order, and each is finite and positive. From sm_89.
+/// rows × ⌈cols/128⌉, in either order, and each is finite and positive. An infinity becomes NaN,
+/// and the rest of its block 0. From sm_89.
 Status quantize_activations(Matrix<const bf16> x, Matrix<e4m3> values, Matrix<float> scales,
                             const Context& context = {});
 /// The same for each 128×128 block: the B of `gemm_fp8`. `scales` is ⌈rows/128⌉ × ⌈cols/128⌉.
