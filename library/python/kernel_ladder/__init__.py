@@ -30,7 +30,11 @@ def _admit(out: Tensor | None = None, **tensors: Tensor) -> None:
 
 
 def gemm(a: Tensor, b: Tensor, out: Tensor | None = None, *, pdl: bool = False) -> Tensor:
-    """a·bᵀ as `F.linear(a, b)`, accumulated in fp32: a is [..., K], b is [N, K], fp16 or bf16."""
+    """a·bᵀ, accumulated in fp32: a is [..., K] and b is [N, K], both fp16 or both bf16.
+
+    The third argument is `out`, which is overwritten. It is not a bias: for a layer that has one,
+    use `torch.nn.functional.linear`, or add it to the result.
+    """
     _admit(a=a, b=b, out=out)
     if out is None:
         result: Tensor = operators.gemm(a, b, pdl)
@@ -50,9 +54,10 @@ def gemm_fp8(
 ) -> Tensor:
     """(a ∘ a_scale)·(b ∘ b_scale)ᵀ in bf16.
 
-    a is [..., K] and b is [N, K], both float8_e4m3fn or both float8_e4m3fnuz. The scales are fp32:
-    [..., ⌈K/128⌉] and [⌈N/128⌉, ⌈K/128⌉]. `precise=True` widens to fp16 and sums in fp32; `False`
-    uses the FP8 tensor cores. The default is precise for e4m3fnuz and for column-major operands.
+    a is [..., K] and b is [N, K], both float8_e4m3fn or both float8_e4m3fnuz. The scales are
+    [..., ⌈K/128⌉] and [⌈N/128⌉, ⌈K/128⌉], in fp32; bf16 or fp16 ones are widened at each call.
+    `precise=True` widens a and b to fp16 and sums in fp32; `False` uses the FP8 tensor cores. The
+    default is precise for e4m3fnuz and for column-major operands.
     """
     _admit(a=a, b=b, a_scale=a_scale, b_scale=b_scale, out=out)
     if out is None:
@@ -65,7 +70,8 @@ def gemm_fp8(
 def quantize_fp8(x: Tensor, block: tuple[int, int] = (1, 128)) -> tuple[Tensor, Tensor]:
     """bf16 to float8_e4m3fn values and one fp32 scale a block, as `gemm_fp8` takes them.
 
-    The block is (1, 128) for activations [..., K], or (128, 128) for weights [N, K].
+    The block is (1, 128) for activations [..., K], or (128, 128) for weights [N, K]. An infinity
+    becomes NaN, because the format has none.
     """
     _admit(x=x)
     if not isinstance(block, (tuple, list)):

@@ -65,7 +65,7 @@ def multiply_fp8(
     # Chapter 17 multiplies row-major e4m3fn, fast. The rest is chapter 18's, which takes columns.
     columns = foreign or precise
     a, b = ((by_columns if columns else by_rows)(matrix, gpu) for matrix in (a, b))
-    scales = [either_way(scale, gpu) for scale in (a_scale, b_scale)]
+    scales = [either_way(scale.float(), gpu) for scale in (a_scale, b_scale)]
     size = binding.library.ladder_workspace_bytes(len(a), *b.shape) if columns else 0
     workspace = torch.empty(size, dtype=torch.uint8, device=gpu)
     with writing(out, gpu) as c:

@@ -1,6 +1,7 @@
 """What each operator takes and gives. Nothing here reads a value or needs a GPU.
 
-So the same functions serve a real call and `torch.compile`, which traces with fake tensors.
+So the same functions serve a real call and `torch.compile`, which traces with fake tensors. A size
+that depends on data, as that of `x[mask]` does, is unknown there, and is checked in the real call.
 """
 
 from __future__ import annotations
@@ -9,9 +10,13 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor
+from torch.fx.experimental.symbolic_shapes import guard_or_false
+
+from kernel_ladder.aliasing import overlaps_itself
 
 HALVES = (torch.float16, torch.bfloat16)
 FP8 = (torch.float8_e4m3fn, torch.float8_e4m3fnuz)
+SCALES = (*HALVES, torch.float32)
 SCALE_BLOCK = 128
 
 Shape = tuple[int, ...]
@@ -19,6 +24,10 @@ Shape = tuple[int, ...]
 
 def blocks(size: int) -> int:
     return (size + SCALE_BLOCK - 1) // SCALE_BLOCK
+
+
+def differ(size: int, other: int) -> bool:
+    return guard_or_false(size != other)
 
 
 def require_one_device(**tensors: Tensor) -> None:
@@ -37,7 +46,7 @@ def require_dtype(name: str, tensor: Tensor, *allowed: torch.dtype) -> None:
 
 
 def require_shape(name: str, tensor: Tensor, expected: Sequence[int]) -> None:
-    if tuple(tensor.shape) != tuple(expected):
+    if tensor.dim() != len(expected) or any(map(differ, tensor.shape, expected)):
         raise ValueError(
             f"expected {name} to have shape {list(expected)}, but got {list(tensor.shape)}"
         )
@@ -52,7 +61,8 @@ def require_out(out: Tensor, a: Tensor, shape: Shape, dtype: torch.dtype) -> Non
     require_one_device(a=a, out=out)
     require_dtype("out", out, dtype)
     require_shape("out", out, shape)
-    if out.numel() > 0 and any(out.stride(i) == 0 and shape[i] > 1 for i in range(out.dim())):
+    known = all(isinstance(number, int) for number in (*out.shape, *out.stride()))
+    if known and not out.is_contiguous() and overlaps_itself(out.shape, out.stride()):
         raise ValueError(f"expected out's elements to be separate, but got strides {out.stride()}")
 
 
@@ -62,7 +72,7 @@ def product_shape(a: Tensor, b: Tensor, dtypes: Sequence[torch.dtype]) -> Shape:
     require_dtype("b", b, a.dtype)
     require_rank("a", a, "[..., K]")
     require_rank("b", b, "[N, K]")
-    if a.shape[-1] != b.shape[1]:
+    if differ(a.shape[-1], b.shape[1]):
         raise ValueError(
             f"expected a [..., K] and b [N, K] to agree in K, "
             f"but got {list(a.shape)} and {list(b.shape)}"
@@ -73,8 +83,8 @@ def product_shape(a: Tensor, b: Tensor, dtypes: Sequence[torch.dtype]) -> Shape:
 def scaled_product_shape(a: Tensor, b: Tensor, a_scale: Tensor, b_scale: Tensor) -> Shape:
     shape = product_shape(a, b, FP8)
     require_one_device(a=a, a_scale=a_scale, b_scale=b_scale)
-    require_dtype("a_scale", a_scale, torch.float32)
-    require_dtype("b_scale", b_scale, torch.float32)
+    require_dtype("a_scale", a_scale, *SCALES)
+    require_dtype("b_scale", b_scale, *SCALES)
     n, k = b.shape
     require_shape("a_scale", a_scale, (*a.shape[:-1], blocks(k)))
     require_shape("b_scale", b_scale, (blocks(n), blocks(k)))

@@ -113,6 +113,45 @@ class Cases:
         self.assertEqual((out.unique().tolist(), int((whole == 16).sum())), ([16], out.numel()))
         self.assertGreater(whole._version, before)
 
+    def test_an_out_that_overlaps_itself_is_refused_and_untouched(self):
+        a, b, x = self.normal(32, 16), self.normal(64, 16), self.normal(4096)
+        before = x.clone()
+        for strides in ((1, 8), (8, 1), (1, 31), (3, 2), (0, 1)):
+            with self.subTest(strides), self.assertRaisesRegex(ValueError, "separate"):
+                kl.gemm(a, b, out=x.as_strided((32, 64), strides))
+        with self.assertRaisesRegex(ValueError, "separate"):
+            kl.gemm(a.view(2, 16, 16), b, out=x.as_strided((2, 16, 64), (512, 64, 1)))
+        self.assert_same(x, before)
+
+    def test_an_out_whose_dimensions_interleave_without_meeting_is_taken(self):
+        a, b = self.normal(3, 16), self.normal(2, 16)
+        out = self.normal(8).as_strided((3, 2), (2, 3))
+        self.assert_rounded(kl.gemm(a, b, out), references.gemm(a, b), a.dtype)
+
+    def test_out_may_lie_between_the_rows_of_an_input(self):
+        x = self.normal(32, 128)
+        expected = references.gemm(x[5:6, :64], x[:, :64])
+        self.assert_rounded(kl.gemm(x[5:6, :64], x[:, :64], x[5:6, 64:96]), expected, x.dtype)
+
+    def test_scales_may_be_bf16_or_fp16(self):
+        self.need(89)
+        a, b, *scales = self.fp8(9, 136, 256)
+        for dtype in ROUNDING:
+            narrow = [scale.to(dtype) for scale in scales]
+            wide = [scale.float() for scale in narrow]
+            self.assert_same(kl.gemm_fp8(a, b, wide[0], narrow[1]), kl.gemm_fp8(a, b, *wide))
+            self.assert_same(kl.gemm_fp8(a, b, *narrow), kl.gemm_fp8(a, b, *wide))
+
+    def test_an_infinity_stays_visible_through_quantize_and_gemm_fp8(self):
+        self.need(89)
+        for value in (torch.inf, -torch.inf):
+            x, weights = self.normal(4, 256).fill_(1), self.normal(256, 256).fill_(1)
+            x[1, 0] = weights[200, 130] = value
+            (a, a_scale), (b, b_scale) = kl.quantize_fp8(x), kl.quantize_fp8(weights, (128, 128))
+            out = kl.gemm_fp8(a, b, a_scale, b_scale)
+            self.assertFalse(out[1].isfinite().any() or out[:, 200].isfinite().any())
+            self.assertEqual(out[[0, 2, 3], :128].unique().tolist(), [256])
+
     def test_gemm_fp8_takes_hoppers_form(self):
         self.need(89)
         for m, n, k in ((64, 576, 1024), (1, 1, 1), (130, 257, 200), (0, 8, 128), (4, 8, 0)):
@@ -221,6 +260,22 @@ class Cases:
             self.assert_same(out[:, 8:], answers[0])
             for got, expected in zip(answers, everything(arguments, out)):
                 self.assert_same(got, expected)
+
+    def test_a_number_of_rows_that_depends_on_the_data_compiles(self):
+        weights, scale = self.normal(136, 256), self.normal(256)
+
+        def of_chosen_rows(x, mask, other_mask):
+            rows = x[mask]
+            out = kl.gemm(rows, weights, out=x.new_empty(rows.shape[0], 136))
+            # The compiler cannot know that the second mask chooses as many rows as the first.
+            return out, kl.add_rmsnorm(rows, x[other_mask], scale)
+
+        torch.compiler.reset()
+        compiled = torch.compile(of_chosen_rows, fullgraph=True, backend=self.compiler)
+        x = self.normal(24, 256)
+        for mask in (x[:, 0] > 0, x[:, 0] > 100):
+            arguments = (x, mask, mask.flip(0))
+            self.assert_same(compiled(*arguments), of_chosen_rows(*arguments))
 
     def test_a_gradient_is_an_error(self):
         for function, arguments in self.calls():

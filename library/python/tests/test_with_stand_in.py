@@ -4,6 +4,7 @@ import needs
 
 needs.packages("torch")
 
+import itertools
 import unittest
 from unittest import mock
 
@@ -13,6 +14,7 @@ import torch
 
 import kernel_ladder as kl
 from kernel_ladder import binding
+from kernel_ladder.aliasing import overlaps_itself
 from kernel_ladder.references import fp8_operands
 
 
@@ -74,6 +76,15 @@ class Refusals(unittest.TestCase):
         no_gpu = mock.patch("torch.cuda.is_available", return_value=False)
         with no_gpu, self.assertRaisesRegex(RuntimeError, "PyTorch finds none"):
             kl.gemm(ones(4, 8), ones(4, 8))
+
+
+class Aliasing(unittest.TestCase):
+    def test_every_small_layout_gets_the_exact_answer(self):
+        for shape in ((2, 3, 4), (3, 1, 3), (5, 2, 0)):
+            for strides in itertools.product(range(10), repeat=3):
+                offsets = torch.arange(100).as_strided(shape, strides).flatten().tolist()
+                expected = len(set(offsets)) < len(offsets)
+                self.assertEqual(overlaps_itself(shape, strides), expected, (shape, strides))
 
 
 class Binding(unittest.TestCase):
