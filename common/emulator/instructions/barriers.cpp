@@ -4,6 +4,7 @@
 
 #include "common/emulator/checks/races.hpp"
 #include "common/emulator/instructions/lanewise.hpp"
+#include "common/emulator/instructions/mbarrier.hpp"
 #include "common/emulator/machine/report.hpp"
 
 namespace ladder::emulator {
@@ -118,8 +119,11 @@ void wait_for_cluster(Warp& warp, Mask lanes) {
 /// TMA and wgmma reach shared memory by another way than loads and stores do, the *async proxy*.
 /// `fence.proxy.async` lets them see every store that this thread can see.
 Action fence(Decoder& d) {
-  d.ignore({"sc", "acq_rel", "acquire", "release", "cta", "cluster", "gpu", "gl", "sys"});
-  if (d.has("mbarrier_init")) return do_nothing;
+  const bool only_acquires = d.has("acquire");
+  d.ignore({"sc", "acq_rel", "release", "cta", "cluster", "gpu", "gl", "sys",
+            "sync_restrict::shared::cta", "sync_restrict::shared::cluster"});
+  // Every wait and every strong read acquires here, with or without a fence.
+  if (d.has("mbarrier_init") || (only_acquires && !d.has("proxy"))) return do_nothing;
   if (!d.has("proxy")) return [](Warp& warp, Mask) { release_by_fence(warp); };
   require(d.has("async"));
   if (d.space() == Space::global) return do_nothing;
@@ -147,8 +151,12 @@ Action decode_barrier(Decoder& d) {
   }
   if (!d.is({"bar", "barrier"})) return {};
   if (!d.has("cluster")) return block_barrier(d);
-  d.ignore({"aligned", "release", "relaxed", "acquire"});
-  return d.choose({"arrive", "wait"}) == "arrive" ? arrive_at_cluster : wait_for_cluster;
+  d.ignore({"aligned", "release", "acquire"});
+  if (d.choose({"arrive", "wait"}) != "arrive") return wait_for_cluster;
+  return [relaxed = d.has("relaxed")](Warp& warp, Mask lanes) {
+    if (!relaxed) land_remote_arrivals(warp.cluster());
+    arrive_at_cluster(warp, lanes);
+  };
 }
 
 }  // namespace ladder::emulator

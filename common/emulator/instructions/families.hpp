@@ -46,6 +46,7 @@ void finish_exchanges(Warp& warp);
 void open_barriers_after_exit(Warp& warp);
 // It calls these when a block's last thread exits.
 void check_copies_at_exit(Warp& warp, int lane);
+void check_arrivals_at_exit(const Warp& warp);
 void check_wgmmas_at_exit(const Warp& warp);
 
 /// Lets every `mbarrier.try_wait` time out, when nothing else can run. Returns false if there is

@@ -16,10 +16,16 @@ namespace {
 constexpr u64 initialised = 0x7fff'ba55'7fff'1e55;
 constexpr Access mbarrier_access{sizeof initialised, false, "an mbarrier"};
 
+/// A warp has waited for the last phase that ended, so all of that phase's arrivals have landed.
+void observe(Warp& warp, Mbarrier& barrier) {
+  acquire(warp, barrier.completed);
+  if (barrier.unawaited && barrier.unawaited->phase != barrier.phase) barrier.unawaited.reset();
+}
+
 void answer_waiters(Mbarrier& barrier, bool ended) {
   for (const auto& [warp, lanes, answer] : std::exchange(barrier.waiting, {})) {
     answer->set_predicate(lanes, ended ? all_lanes : 0);
-    if (ended) acquire(*warp, barrier.completed);
+    if (ended) observe(*warp, barrier);
     warp->wake(lanes);
   }
 }
@@ -61,6 +67,9 @@ Action arrival(Decoder& d, Space space, bool drops) {
       if (expects) barrier.missing_bytes += warp[last].get<s32>(lane);
       if (drops) barrier.arrivals -= arrivals;
       warp[token].set(lane, u64{barrier.phase});
+      if (address.of(warp, lane) != in_block(warp.block->rank, address.of(warp, lane))) {
+        barrier.unawaited = {&warp, lane, warp.here.instruction, barrier.phase};
+      }
       arrive(warp, lane, barrier, arrivals);
     }
   };
@@ -85,7 +94,7 @@ Action wait_for_phase(Decoder& d, Space space) {
       Mbarrier& barrier = mbarrier_at(warp, lane, addresses[lane]);
       if (barrier.phase % 2 != parity) {
         warp[answer].set_predicate(same, all_lanes);
-        acquire(warp, barrier.completed);
+        observe(warp, barrier);
         continue;
       }
       barrier.waiting.push_back({&warp, same, &warp[answer]});
@@ -179,6 +188,24 @@ void start_copy(Warp& warp, int lane, std::string_view what, const Place& to, u3
          fill();
          count_bytes(cluster, barrier, static_cast<int>(bytes));
        }});
+}
+
+void land_remote_arrivals(Cluster& cluster) {
+  for (Block& block : cluster.blocks) {
+    for (auto& [offset, barrier] : block.mbarriers) barrier.unawaited.reset();
+  }
+}
+
+void check_arrivals_at_exit(const Warp& warp) {
+  if (!warp.launch().finds_races) return;
+  for (const auto& [offset, barrier] : warp.block->mbarriers) {
+    if (const auto& arrival = barrier.unawaited) {
+      throw Fault(report(*arrival->warp, arrival->lane, {arrival->instruction},
+                         fmt::format("arrives at an mbarrier of {}, which exits without waiting "
+                                     "for that: the arrival may still be on its way",
+                                     name_block(warp.launch(), warp.block->index))));
+    }
+  }
 }
 
 bool fail_waits(Cluster& cluster) {

@@ -12,6 +12,10 @@ Mbarrier& mbarrier_at(Warp& warp, int lane, u64 address);
 /// Takes arrivals off the phase that is open, for a thread of this warp.
 void arrive(Warp& warp, int lane, Mbarrier& barrier, int arrivals);
 
+/// Notes that every arrival at another block has landed. A releasing `barrier.cluster` ensures
+/// that, and a relaxed one does not.
+void land_remote_arrivals(Cluster& cluster);
+
 /// Takes bytes that have landed off the phase that is open.
 void count_bytes(Cluster& cluster, Mbarrier& barrier, int bytes);
 

@@ -184,6 +184,7 @@ void exit_lanes(Warp& warp, Mask lanes) {
   open_barriers_after_exit(warp);
   if (warp.block->live == 0) {
     check_copies_at_exit(warp, first_lane(lanes));
+    check_arrivals_at_exit(warp);
     check_wgmmas_at_exit(warp);
   }
 }

@@ -130,6 +130,14 @@ struct Mbarrier {
   int missing_bytes = 0;    ///< Negative if bytes have landed before they were announced.
   std::uint32_t phase = 0;  ///< How many have ended.
   std::vector<Waiter> waiting;
+  /// The last arrival from another block, until something shows that it has landed.
+  struct RemoteArrival {
+    const Warp* warp;
+    int lane;
+    const Instruction* instruction;
+    std::uint32_t phase;
+  };
+  std::optional<RemoteArrival> unawaited;
   std::uint32_t agent = 0;
   Clock arriving;   ///< What those who have arrived had seen.
   Clock completed;  ///< The same, when the last phase ended.

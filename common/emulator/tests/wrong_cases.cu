@@ -201,6 +201,14 @@ KERNEL_CASE(block_has_exited, 2, 1, __cluster_dims__(2)) {
   ptx::mbarrier_arrive_cluster(0, shared().barrier);
 }
 
+KERNEL_CASE(exit_with_an_arrival_on_its_way, 2, 1, __cluster_dims__(2)) {
+  ptx::mbarrier_init(shared().barrier, 1);
+  ptx::barrier_cluster_relaxed();
+  // Reports: arrives at an mbarrier of block 0, which exits without waiting
+  if (ptx::cluster_ctarank() == 1) ptx::mbarrier_arrive_cluster(0, shared().barrier);
+  ptx::barrier_cluster_relaxed();
+}
+
 KERNEL_CASE(lane_outside_its_mask, 1, 1) {
   // Reports: not in the mask 0x00000002
   __syncwarp(2);
