@@ -61,7 +61,6 @@ __global__ void __launch_bounds__(threads, blocks_per_sm)
 
   if (threadIdx.x == 0) {
     for (ptx::Barrier& full : shared.full) ptx::mbarrier_init(full, 1);
-    ptx::fence_proxy_async();
     for (int k_tile = 0; k_tile < min(stages, params.k_tiles); ++k_tile) {
       load_tile(shared.stage[k_tile], shared.full[k_tile], params, tile, k_tile);
     }

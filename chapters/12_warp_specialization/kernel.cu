@@ -25,8 +25,7 @@ constexpr int consumers = block_m / ptx::wgmma_m;
 constexpr int threads = (consumers + 1) * ptx::warpgroup_size;
 constexpr int producer_registers = 40;
 constexpr int consumer_registers = 232;
-static_assert((producer_registers + consumers * consumer_registers) * ptx::warpgroup_size <= 65536,
-              "an SM has 65536 registers");
+static_assert(ptx::registers_suffice(producer_registers, consumers, consumer_registers));
 
 /// A stage holds one tile of A and one tile of B in shared memory.
 struct Stage {

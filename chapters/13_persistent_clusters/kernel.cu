@@ -27,6 +27,10 @@ constexpr int consumers = block_m / ptx::wgmma_m;
 constexpr int threads = (consumers + 1) * ptx::warpgroup_size;
 constexpr int producer_registers = 40;
 constexpr int consumer_registers = 232;
+static_assert(ptx::registers_suffice(producer_registers, consumers, consumer_registers));
+
+/// Both blocks fill each stage and both release it, so every wait has the cluster's scope.
+constexpr auto scope = ptx::Scope::cluster;
 
 /// The scheduler walks C in groups of this many rows of cluster tiles. A wave of 64 clusters then
 /// works on a square of C, 2048 on a side.
@@ -77,13 +81,13 @@ __device__ void produce(Shared<T, block_n>& shared, const Params<T>& params) {
   const unsigned multicast_row = ptx::cluster_ctarank() * (block_n / cluster);
   PipelineState state;
   bool backwards = false;
-  ptx::griddepcontrol_wait();
+  ptx::griddepcontrol_wait_and_launch_dependents();
   for_each_tile<block_n>(params.scheduler, [&](Position tile) {
     const int mma_b_row = static_cast<int>(tile.col + multicast_row);
     for (int k_tile = 0; k_tile < params.k_tiles; ++k_tile, state.advance(shared.stages)) {
       auto& stage = shared.stage[state.stage];
       const int k = (backwards ? params.k_tiles - 1 - k_tile : k_tile) * block_k;
-      ptx::Barrier& full = shared.pipeline.producer_acquire(state, sizeof(stage));
+      ptx::Barrier& full = shared.pipeline.producer_acquire(state, sizeof(stage), scope);
       if (params.evict_first) {
         ptx::cp_async_bulk_tensor_load(&stage.mma_a, params.mma_a, {tile.row, k}, full,
                                        ptx::createpolicy_evict_first());
@@ -115,7 +119,7 @@ __device__ void consume(Shared<T, block_n>& shared, const Params<T>& params, int
     PipelineState previous;
     for (int k_tile = 0; k_tile < params.k_tiles; ++k_tile, state.advance(shared.stages)) {
       auto& stage = shared.stage[state.stage];
-      shared.pipeline.consumer_wait(state);
+      shared.pipeline.consumer_wait(state, scope);
       multiply_tile<block_n>(acc, stage.mma_a.elements[own_row], stage.mma_b.elements[0],
                              k_tile > 0);
       ptx::wgmma_wait_group<1>();
@@ -147,13 +151,13 @@ __global__ void __launch_bounds__(threads, 1)
   // Both producers write to a stage, so every consumer warp of the cluster must release it.
   shared.pipeline.init(cluster * consumers * ptx::warpgroup_warps);
   ptx::barrier_cluster_relaxed();  // No multicast may start before both blocks' barriers exist.
-  ptx::griddepcontrol_launch_dependents();
 
   if (warpgroup == consumers) {
     ptx::setmaxnreg_dec<producer_registers>();
     if (producer) produce(shared, params);
   } else {
     ptx::setmaxnreg_inc<consumer_registers>();
+    ptx::griddepcontrol_wait_and_launch_dependents();
     consume<T, block_n, swap_ab>(shared, params, warpgroup);
   }
 }

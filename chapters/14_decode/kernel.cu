@@ -17,6 +17,7 @@
 #include "common/tile/store_rows.cuh"
 #include "common/tile/tensor_map.hpp"
 #include "common/tile/wgmma_tile.cuh"
+#include "common/tune/ask_machine.cuh"
 #include "kernel.hpp"
 
 namespace ladder::decode {
@@ -28,11 +29,15 @@ static_assert(rows_per_consumer == ptx::wgmma_m);
 /// far as the hint measured faster.
 constexpr int evict_first_max_m = 192;
 
+/// With multicast two blocks share the stages, so the pipeline's waits have the cluster's scope. A
+/// stage can be short here, and emptying L1 at each one measured 1% slower than this form.
+constexpr auto scope = ptx::Scope::cluster_shared;
+
 /// The barriers, at the start of shared memory. After them comes `storage()`, whose layout the
 /// Geometry gives: it holds the stages during the mainloop, and the split-K partials afterwards.
 struct alignas(SwizzledTile<fp16, swizzle_chunks>) Shared {
-  Pipeline<max_stages> pipeline;
   ptx::Barrier partials_arrived;  // Counts the bytes of the partials that the other splits send.
+  Pipeline<max_stages> pipeline;  // As the first member, nvcc would not unroll its `init`.
 
   __device__ unsigned char* storage() { return reinterpret_cast<unsigned char*>(this + 1); }
 };
@@ -119,7 +124,7 @@ __device__ void produce(Shared& shared, const Params<T>& params, const Work& wor
     params.plan.multicast ? ptx::cp_async_bulk_tensor_multicast(b, params.b, at, full, 2, policy...)
                           : ptx::cp_async_bulk_tensor_load(b, params.b, at, full, policy...);
   };
-  ptx::griddepcontrol_wait();
+  ptx::griddepcontrol_wait_and_launch_dependents();
 
   PipelineState state;
 #pragma unroll 1
@@ -127,7 +132,7 @@ __device__ void produce(Shared& shared, const Params<T>& params, const Work& wor
     unsigned char* first = shared.storage() + state.stage * geometry.stage_bytes;
     unsigned char* second = first + geometry.k_tile_bytes;
     const int k = work.first_k + step * geometry.stage_k_tiles * block_k;
-    ptx::Barrier& full = shared.pipeline.producer_acquire(state, bytes);
+    ptx::Barrier& full = shared.pipeline.producer_acquire(state, bytes, scope);
     load_weights(first, k, full);
     if (geometry.stage_k_tiles == 2) load_weights(second, k + block_k, full);
     ptx::cp_async_bulk_tensor_load(first, params.a, {work.corner.row, k}, full);
@@ -153,11 +158,14 @@ __device__ void consume(ptx::WgmmaAccumulator<block_n>& acc, Shared& shared,
 #pragma unroll 1
   for (int step = 0; step < work.steps; ++step, state.advance(geometry.stages)) {
     const unsigned char* stage = shared.storage() + state.stage * geometry.stage_bytes;
-    shared.pipeline.consumer_wait(state);
+    shared.pipeline.consumer_wait(state, scope);
     multiply(stage);
     ptx::wgmma_wait_group<1>();
-    if (step > 0 && params.plan.multicast) shared.pipeline.consumer_release_cluster(previous, 2);
-    if (step > 0 && !params.plan.multicast) shared.pipeline.consumer_release(previous);
+    // Only a stage that will be filled again is released. So a producer waits for every release,
+    // and none can still be on its way to the other block when that exits.
+    const bool refills = step > 0 && step <= work.steps - geometry.stages;
+    if (refills && params.plan.multicast) shared.pipeline.consumer_release_cluster(previous, 2);
+    if (refills && !params.plan.multicast) shared.pipeline.consumer_release(previous);
     previous = state;
     if (geometry.stage_k_tiles == 2) multiply(stage + geometry.k_tile_bytes);
   }
@@ -208,10 +216,10 @@ __global__ void __launch_bounds__(max_consumers(block_n) * ptx::warpgroup_size +
   }
   shared.pipeline.init(plan.multicast ? 2 * consumer_warps : consumer_warps);
   plan.multicast ? ptx::barrier_cluster_relaxed() : __syncthreads();
-  ptx::griddepcontrol_launch_dependents();
 
   ptx::WgmmaAccumulator<block_n> acc = {};
   if (warp < consumer_warps) {
+    ptx::griddepcontrol_wait_and_launch_dependents();
     consume<block_n>(acc, shared, params, work, warp / ptx::warpgroup_warps);
   } else if (ptx::elect_sync()) {
     params.evict_first ? produce(shared, params, work, ptx::createpolicy_evict_first())
@@ -263,6 +271,10 @@ Status run(const Plan& plan, const GemmNT<T>& args, const Context& context) {
   }
   return with_block_n<block_n_step, block_n_step, max_block_n>(
       plan.block_n, [&](auto block_n) { return launch_strips<T, block_n>(plan, args, context); });
+}
+
+tune::Machine machine() {
+  return tune::ask_machine<gemm_kernel<fp16, block_n_step>>(ptx::warpgroup_size);
 }
 
 template Status run(const Plan&, const GemmNT<fp16>&, const Context&);

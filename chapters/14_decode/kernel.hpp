@@ -4,6 +4,7 @@
 
 #include "common/core/device.hpp"
 #include "common/core/gemm.hpp"
+#include "common/tune/machine.hpp"
 #include "common/tune/variant.hpp"
 #include "plan.hpp"
 
@@ -13,6 +14,9 @@ namespace ladder::decode {
 /// any alignment.
 template <typename T>
 Status run(const Plan& plan, const GemmNT<T>& args, const Context& context);
+
+/// Returns how many of this kernel's clusters fit on the GPU, for chapter 15's cost model.
+tune::Machine machine();
 
 template <typename T>
 Plan default_plan(const GemmNT<T>& args) {

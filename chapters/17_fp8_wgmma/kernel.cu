@@ -11,6 +11,7 @@
 #include "common/core/dispatch.hpp"
 #include "common/core/launch.cuh"
 #include "common/tile/tensor_map.hpp"
+#include "common/tune/ask_machine.cuh"
 #include "consumer.cuh"
 #include "kernel.hpp"
 #include "producer.cuh"
@@ -121,10 +122,12 @@ __global__ void __launch_bounds__(threads<Shared>, 1)
   shared.pipeline.init(plan.multicast ? 2 * working_warps : working_warps,
                        full_arrivals<Shared>(params));
   plan.multicast ? ptx::barrier_cluster_relaxed() : __syncthreads();
-  ptx::griddepcontrol_launch_dependents();
 
+  constexpr int producer_registers = Shared::consumers == 2 ? 40 : 32;
+  static_assert(ptx::registers_suffice(producer_registers, Shared::consumers,
+                                       consumer_registers(Shared::consumers)));
   if (warp >= Shared::warps) {
-    ptx::setmaxnreg_dec<Shared::consumers == 2 ? 40 : 32>();
+    ptx::setmaxnreg_dec<producer_registers>();
     if (warp == Shared::warps && ptx::elect_sync()) produce_tiles(shared, params, work);
     if (warp == Shared::warps + 1) produce_a_scales(shared, params, work);
     if (warp == Shared::warps + 2) produce_b_scales(shared, params, work);
@@ -133,6 +136,7 @@ __global__ void __launch_bounds__(threads<Shared>, 1)
   } else {
     ptx::setmaxnreg_inc<consumer_registers(Shared::consumers)>();
     if (warp >= working_warps) return;
+    ptx::griddepcontrol_wait_and_launch_dependents();
     if constexpr (!promoted) {
       consume_unpromoted(shared, params, work, warp);
     } else if constexpr (Shared::two_parts) {
@@ -163,9 +167,8 @@ Status launch_tiles(const Plan& plan, const ScaledGemm<T>& args, const Context& 
   const int a_rows = min(c.rows, Shared::block_m);
   const TileScheduler scheduler{ceil_div(c.rows, cluster_m), ceil_div(c.cols, Shared::block_n),
                                 ceil_div(group_rows, cluster_m)};
-  const int waves = plan.takes_one_tile()
-                        ? 1
-                        : ceil_div(scheduler.count(), current_device().sm_count / plan.cluster());
+  const int at_once = std::max(current_device().sm_count / plan.cluster(), 1);
+  const int waves = plan.takes_one_tile() ? 1 : ceil_div(scheduler.count(), at_once);
   const bool tma_loads_scales = args.a_scale.row_step() == 1 && c.rows % vec_width == 0 &&
                                 args.a_scale.stored().rows_aligned();
   const bool tma_stores_c = tma_can_address(c) && c.cols % vector_size<bf16> == 0;
@@ -220,6 +223,11 @@ Status run(const Plan& plan, const ScaledGemm<T>& args, const Context& context) 
   }
   return plan.consumers == 2 ? launch_consumers<2>(plan, args, context)
                              : launch_consumers<3>(plan, args, context);
+}
+
+tune::Machine machine() {
+  using Shared = SharedStorage<e4m3, 2, scale_block>;
+  return tune::ask_machine<gemm_kernel<Shared, true>>(threads<Shared>);
 }
 
 template Status run(const Plan&, const ScaledGemm<e4m3>&, const Context&);

@@ -13,17 +13,18 @@ namespace ladder::fp8_wgmma {
 
 /// Runs a producer's loop over this block's tiles, and returns the pipeline's final state. For each
 /// tile, `begin_tile(corner)` does the set-up and returns a function `fill(stage, k_tile)`. That is
-/// called for each K tile, as soon as the stage is empty.
+/// called for each K tile, as soon as the stage is empty. Only this block's consumers read its
+/// scales, so their producers wait with the block's `scope` even in a cluster.
 template <typename Shared, typename T, typename BeginTile>
 __device__ PipelineState fill_stages(Shared& shared, const Params<T>& params, const Work& work,
-                                     const BeginTile& begin_tile) {
+                                     ptx::Scope scope, const BeginTile& begin_tile) {
   PipelineState state;
-  ptx::griddepcontrol_wait();
+  ptx::griddepcontrol_wait_and_launch_dependents();
   for (int index = work.first_tile; index < params.scheduler.count(); index += params.clusters) {
     auto fill = begin_tile(Shared::tile_corner(params, index));
 #pragma unroll 1
     for (int k_tile = work.first_k_tile; k_tile < work.first_k_tile + work.k_tiles; ++k_tile) {
-      shared.pipeline.producer_wait(state);
+      shared.pipeline.producer_wait(state, scope);
       fill(state.stage, k_tile);
       state.advance(Shared::stages);
     }
@@ -36,8 +37,8 @@ __device__ PipelineState fill_stages(Shared& shared, const Params<T>& params, co
 template <typename Shared, typename T>
 __device__ void produce_tiles(Shared& shared, const Params<T>& params, const Work& work) {
   const int own_b_row = blockIdx.x % 2 * (Shared::block_n / 2);
-  const auto produce = [&](const auto& load_b) {
-    return fill_stages(shared, params, work, [&](Position tile) {
+  const auto produce = [&](ptx::Scope scope, const auto& load_b) {
+    return fill_stages(shared, params, work, scope, [&](Position tile) {
       return [&, tile](int stage, int k_tile) {
         const int k = k_tile * (swizzle_row_bytes / sizeof(T));
         ptx::Barrier& full = shared.pipeline.full[stage];
@@ -48,17 +49,18 @@ __device__ void produce_tiles(Shared& shared, const Params<T>& params, const Wor
     });
   };
   if (params.plan.multicast) {
-    shared.pipeline.producer_tail(produce([&](auto& b, Position at, ptx::Barrier& full) {
-      const Position own{static_cast<int>(1U * at.row + own_b_row), at.col};
-      ptx::cp_async_bulk_tensor_multicast(b.elements[own_b_row], params.b, own, full, 2);
-    }));
+    shared.pipeline.producer_tail(
+        produce(ptx::Scope::cluster, [&](auto& b, Position at, ptx::Barrier& full) {
+          const Position own{static_cast<int>(1U * at.row + own_b_row), at.col};
+          ptx::cp_async_bulk_tensor_multicast(b.elements[own_b_row], params.b, own, full, 2);
+        }));
   } else if (params.scheduler.rows == 1) {  // Each weight is read once, so L2 need not keep it.
-    produce([&, evict_first = ptx::createpolicy_evict_first()](auto& b, Position at,
-                                                               ptx::Barrier& full) {
+    produce(ptx::Scope::cta, [&, evict_first = ptx::createpolicy_evict_first()](
+                                 auto& b, Position at, ptx::Barrier& full) {
       ptx::cp_async_bulk_tensor_load(&b, params.b, at, full, evict_first);
     });
   } else {
-    produce([&](auto& b, Position at, ptx::Barrier& full) {
+    produce(ptx::Scope::cta, [&](auto& b, Position at, ptx::Barrier& full) {
       ptx::cp_async_bulk_tensor_load(&b, params.b, at, full);
     });
   }
@@ -86,7 +88,7 @@ template <typename Shared, typename T>
 __device__ void produce_a_scales(Shared& shared, const Params<T>& params, const Work& work) {
   const Scales<const float>& scales = params.args.a_scale;
   const auto produce = [&](const auto& copy) {
-    fill_stages(shared, params, work, [&](Position tile) {
+    fill_stages(shared, params, work, ptx::Scope::cta, [&](Position tile) {
       const int rows = min(Shared::block_m, scales.rows() - tile.row);
       return
           [&, rows, from = ScaleCursor<T>(scales, tile.row, work)](int stage, int k_tile) mutable {
@@ -108,6 +110,10 @@ __device__ void produce_a_scales(Shared& shared, const Params<T>& params, const 
     });
   } else if (ptx::elect_sync()) {
     produce([](float* to, const float* from, int rows, ptx::Barrier& full) {
+      // The consumers read the old scales with ordinary loads. The `empty` barrier orders those
+      // before this thread's next instruction, but only a proxy fence orders them before TMA's
+      // write.
+      ptx::fence_proxy_async();
       ptx::mbarrier_arrive_expect_tx(full, rows * sizeof(float));
       ptx::cp_async_bulk(to, from, rows * sizeof(float), full);
     });
@@ -121,7 +127,7 @@ __device__ void produce_b_scales(Shared& shared, const Params<T>& params, const 
   const Scales<const float>& scales = params.args.b_scale;
   const unsigned lane = threadIdx.x % warp_size;
   if (lane >= Shared::segments) return;
-  fill_stages(shared, params, work, [&](Position tile) {
+  fill_stages(shared, params, work, ptx::Scope::cta, [&](Position tile) {
     const int row =
         min<unsigned>((tile.col + lane * Shared::segment) / scale_block, scales.rows() - 1);
     return [&, from = ScaleCursor<T>(scales, row, work)](int stage, int k_tile) mutable {

@@ -25,6 +25,14 @@ __device__ inline void griddepcontrol_wait() {
 #endif
 }
 
+/// Waits for the kernel before this one, and only then lets the next one start. In the other order,
+/// the next kernel could run beside the one before this, and read its output too early. Each thread
+/// that touches an operand calls this first.
+__device__ inline void griddepcontrol_wait_and_launch_dependents() {
+  griddepcontrol_wait();
+  griddepcontrol_launch_dependents();
+}
+
 /// Returns, on the host, whether the including file's kernels contain `griddepcontrol.wait` when
 /// they run on a GPU of this architecture. Code that was compiled only for an older GPU still runs
 /// on a newer one, but without the instruction, and so must not be launched with PDL.

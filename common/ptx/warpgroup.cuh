@@ -41,6 +41,19 @@ __device__ inline void bar_sync_warpgroup(int warpgroup) {
   asm volatile("bar.sync %0, %1;" ::"r"(warpgroup + 1), "n"(warpgroup_size) : "memory");
 }
 
+/// Returns whether one producer warpgroup and `consumers` others can have this many registers for
+/// each thread. `setmaxnreg` only moves registers within a block, and a block starts with an equal
+/// number for every thread, rounded down to a multiple of 8. So 384 threads have 168 each, or 64512
+/// of the SM's 65536. A block that asks for more compiles, and then waits for ever.
+__host__ __device__ constexpr bool registers_suffice(int producer_registers, int consumers,
+                                                     int consumer_registers) {
+  constexpr int sm_registers = 65536;
+  constexpr int step = 8;
+  const int warpgroups = consumers + 1;
+  const int at_start = sm_registers / (warpgroups * warpgroup_size) / step * step;
+  return producer_registers + consumers * consumer_registers <= warpgroups * at_start;
+}
+
 /// `setmaxnreg.dec` (sm_90a) lowers each thread of the warpgroup to `count` registers, and frees
 /// the rest for the block's other warpgroups.
 template <int count>

@@ -57,6 +57,19 @@ class Bindings(unittest.TestCase):
                 self.assertIn(message, messages)
 
 
+class Registers(unittest.TestCase):
+    def test_a_block_that_would_wait_for_registers_for_ever_does_not_compile(self):
+        source = """
+            #include "common/ptx/warpgroup.cuh"
+            static_assert(ladder::ptx::registers_suffice(40, 2, 232), "fits: 40");
+            static_assert(ladder::ptx::registers_suffice(32, 3, 160), "fits: 32");
+            static_assert(ladder::ptx::registers_suffice(48, 2, 232), "hangs: 48");
+            static_assert(ladder::ptx::registers_suffice(40, 3, 160), "hangs: 40");"""
+        _, messages = output_of([NVCC, "-std=c++20", f"-I{ROOT}", "-ptx"], "pool.cu", source)
+        self.assertNotIn("fits:", messages)
+        self.assertRegex(messages, "(?s)hangs: 48.*hangs: 40")
+
+
 class ElementTypes(unittest.TestCase):
     def test_a_new_one_stops_the_build_in_each_conversion(self):
         data = ROOT / "common/harness/data"

@@ -1,0 +1,61 @@
+"""The Hopper kernels ask PTX for the order that they need.
+
+Today's ptxas and GPUs keep that order unasked, so no run can show a missing scope or fence. This
+reads the PTX, which a chapter's emulated program holds as text.
+"""
+
+import re
+import unittest
+
+from common.tests.programs import BIN
+
+CLUSTERS = ("13_persistent_clusters", "14_decode", "17_fp8_wgmma")
+SYNCHRONISING = re.compile(rb"\b(?:mbarrier|fence|griddepcontrol|cp\.async\.bulk)\.[\w.:]+(?=[ ;])")
+
+
+def instructions(chapter):
+    return [one.decode() for one in SYNCHRONISING.findall((BIN / f"{chapter}.cpu").read_bytes())]
+
+
+@unittest.skipUnless((BIN / f"{CLUSTERS[0]}.cpu").exists(), "needs the emulated programs")
+class Promises(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.code = {name: instructions(name) for name in (*CLUSTERS, "20_fused_rmsnorm")}
+
+    def forms(self, chapter, pattern):
+        return {one for one in self.code[chapter] if re.match(pattern, one)}
+
+    def before(self, chapter, start, distance=1):
+        """The instructions that stand at this distance before each one with this start."""
+        code = self.code[chapter]
+        return {code[i - distance] for i, one in enumerate(code) if one.startswith(start)}
+
+    def test_an_arrival_at_another_block_has_the_clusters_scope(self):
+        for chapter in CLUSTERS:
+            self.assertEqual(
+                self.forms(chapter, r"mbarrier\.arrive.*shared::cluster"),
+                {"mbarrier.arrive.relaxed.cluster.shared::cluster.b64"},
+            )
+
+    def test_a_wait_for_another_block_has_the_clusters_scope(self):
+        acquire, relaxed, own_block = (
+            f"mbarrier.try_wait.parity.{kind}.shared::cta.b64"
+            for kind in ("acquire.cluster", "relaxed.cluster", "acquire.cta")
+        )
+        self.assertEqual(
+            [self.forms(chapter, r"mbarrier\.try_wait") for chapter in CLUSTERS],
+            [{acquire}, {acquire, relaxed}, {acquire, own_block}],
+        )
+
+    def test_a_proxy_fence_comes_before_the_copy_that_overwrites_the_scales(self):
+        self.assertEqual(
+            self.before("17_fp8_wgmma", "cp.async.bulk.shared::cluster.global", 2),
+            {"fence.proxy.async.shared::cta"},
+        )
+
+    def test_the_next_kernel_is_let_in_only_after_the_wait_for_the_last(self):
+        for chapter in self.code:
+            self.assertEqual(
+                self.before(chapter, "griddepcontrol.launch_dependents"), {"griddepcontrol.wait"}
+            )
