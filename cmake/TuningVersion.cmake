@@ -1,14 +1,14 @@
 # The version that the tuning cache stores with a chapter's winners. See docs/tuning.md.
 
-# Sources that differ from a release's but compile to the same machine code keep that release's
+# Sources that differ from a release's but whose variants take about the same times keep that release's
 # version, so that users' stored winners stay valid. Each entry is <hash of today's>=<version>.
 set(ladder_same_kernels
-  14e0b3166a57=1fcbd1777422  # Chapter 07
-  f8e7cdd694e7=91d3b167315f  # Chapter 13
-  3dc04d5bdf39=f49655540f19  # Chapter 14
-  90b842e9cfd9=96171f33453d  # Chapter 15
-  8cd70fc73689=bb75c032b9ba  # Chapter 17
-  6354de238906=c04dad851b19  # Chapter 20
+  664b1427d5e9=1fcbd1777422  # Chapter 07
+  e42ab4df1828=91d3b167315f  # Chapter 13
+  543945b51078=f49655540f19  # Chapter 14
+  c521c745330f=96171f33453d  # Chapter 15
+  89e35004bae8=bb75c032b9ba  # Chapter 17
+  8c2fe425a53b=c04dad851b19  # Chapter 20
 )
 
 # Sets `result` to a hash of the code that the kernels in these folders are compiled from. Comments

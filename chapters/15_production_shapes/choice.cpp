@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <set>
 
 #include "common/core/device.hpp"
-#include "common/tune/cost_terms.hpp"
 #include "cost_model.hpp"
 
 namespace ladder::production {
@@ -22,12 +22,12 @@ constexpr int min_group_rows = 40;
 /// Adds chapter 14's candidates. Each kind of cluster and number of groups gets the smallest
 /// `block_n` that still makes a single wave, if N allows one: a smaller one would start a second
 /// wave, and a larger one would leave SMs idle.
-void add_decode_plans(std::vector<Choice>& all, int m, int n, int sm_count) {
+void add_decode_plans(std::vector<Choice>& all, int m, int n, const tune::Machine& machine) {
   constexpr std::array<decode::Plan, 5> kinds{
       {{.splits = 1}, {.multicast = true}, {.splits = 2}, {.splits = 4}, {.splits = 8}}};
   for (decode::Plan plan : kinds) {
     for (const int groups : {1, 2, 3, 4, 5, 6, 8, 12}) {
-      const int clusters = tune::usable_sms(sm_count, plan.cluster()) / plan.cluster() / groups;
+      const int clusters = machine.usable_sms(plan.cluster()) / plan.cluster() / groups;
       if (clusters == 0 || (groups > 1 && m < min_group_rows * groups * (plan.multicast ? 2 : 1))) {
         break;
       }
@@ -83,7 +83,7 @@ std::vector<Choice> candidates(const Problem& problem) {
   if (problem.architecture == hopper && problem.tma_reads_inputs && !empty) {
     // Chapter 14 stores with ordinary instructions, so it alone takes a C that TMA cannot write.
     if (problem.tma_writes_output) add_persistent_plans(all, bucket(problem.m));
-    add_decode_plans(all, bucket(problem.m), problem.n, problem.sm_count);
+    add_decode_plans(all, bucket(problem.m), problem.n, problem.machine);
     if (all.empty()) all.push_back({decode::Plan{decode::max_block_n, 1, true}});
   }
   if (problem.architecture >= ampere) all.push_back({Portable::async_copies});
@@ -97,6 +97,24 @@ Choice choose(const Problem& problem) {
   std::ranges::transform(all, times.begin(),
                          [&](const Choice& choice) { return estimate_us(problem, choice); });
   return all[std::ranges::min_element(times) - times.begin()];
+}
+
+std::vector<Choice> choices_to_tune(const Problem& problem) {
+  // The runtime's count of large clusters is not a promise, so plans that leave a tenth of the SMs
+  // to spare are tried too. Tuning caches may hold their names.
+  Problem with_spare_sms = problem;
+  auto& sms = with_spare_sms.machine.sms_by_cluster;
+  sms[2] = std::min(sms[2], sms[0] * 9 / 10);
+  sms[3] = std::min(sms[3], sms[0] * 9 / 10);
+
+  std::vector<Choice> all{choose(problem)};
+  std::set<std::string> names{name_of(all.front())};
+  for (const Problem& one : {problem, with_spare_sms}) {
+    for (const Choice& choice : candidates(one)) {
+      if (names.insert(name_of(choice)).second) all.push_back(choice);
+    }
+  }
+  return all;
 }
 
 std::string name_of(const Choice& choice) {

@@ -9,6 +9,7 @@
 
 #include "chapters/13_persistent_clusters/plan.hpp"
 #include "chapters/14_decode/plan.hpp"
+#include "common/tune/machine.hpp"
 
 namespace ladder::production {
 
@@ -34,7 +35,7 @@ struct Problem {
   bool tma_reads_inputs;
   bool tma_writes_output;
   int architecture;
-  int sm_count;
+  tune::Machine machine;
 
   bool operator==(const Problem&) const = default;
 };
@@ -48,6 +49,9 @@ std::vector<Choice> candidates(const Problem& problem);
 
 /// Returns the candidate that the cost model expects to be fastest.
 Choice choose(const Problem& problem);
+
+/// Lists the choices that the tuner tries, starting with the cost model's.
+std::vector<Choice> choices_to_tune(const Problem& problem);
 
 /// Returns the choice's variant name. A plan keeps the name that chapter 13 or 14 gives it.
 std::string name_of(const Choice& choice);

@@ -13,7 +13,9 @@ namespace {
 
 using testing::StartsWith;
 
-Problem on_h100(int m, int n, int k) { return {m, n, k, true, true, true, 90, 132}; }
+Problem on_h100(int m, int n, int k) {
+  return {m, n, k, true, true, true, 90, {{132, 132, 120, 120}}};
+}
 
 Problem random_problem(std::mt19937& random) {
   const auto size = [&](int bits) { return int(random() % (2U << random() % bits)) + 1; };
@@ -69,6 +71,34 @@ TEST(Choice, AWinnerServesItsWholeBucket) {
     ASSERT_EQ(bucket(top.m), top.m);
     ASSERT_EQ(candidate_names(problem), candidate_names(top));
   }
+}
+
+TEST(Choice, ClustersAreCountedAsTheRuntimeReports) {
+  Problem problem = on_h100(3, 4096, 16384);
+  problem.machine = {{132, 132, 128, 0}};
+  const std::set<std::string> names = candidate_names(problem);
+  EXPECT_THAT(names, testing::Contains("decode width=128 splits=4"));
+  EXPECT_THAT(names, testing::Each(testing::Not(testing::HasSubstr("splits=8"))));
+}
+
+TEST(Choice, TheTunerStillKnowsThePlansThatLeaveSmsToSpare) {
+  Problem problem = on_h100(3, 4096, 16384);
+  problem.machine = {{132, 132, 128, 128}};
+  std::vector<std::string> names;
+  for (const Choice& choice : choices_to_tune(problem)) names.push_back(name_of(choice));
+  EXPECT_EQ(names.front(), name_of(choose(problem)));
+  EXPECT_EQ(std::ranges::count(names, names.front()), 1);
+  EXPECT_THAT(names,
+              testing::IsSupersetOf({"decode width=128 splits=4", "decode width=144 splits=4"}));
+}
+
+TEST(CostModel, AnH20IsComputeBoundWhereAnH100IsNot) {
+  Problem problem = on_h100(128, 28672, 4096);
+  problem.machine = {{78, 78, 72, 64}, 0.25};
+  const double h20_flops_per_us = 148e6;
+  const double compute_us = 2.0 * problem.m * problem.n * problem.k / h20_flops_per_us;
+  EXPECT_NEAR(estimate_us(problem, workload(problem, decode::Plan{192})), compute_us,
+              compute_us / 4);
 }
 
 TEST(CostModel, NeverPromisesMoreThanTheCardHas) {

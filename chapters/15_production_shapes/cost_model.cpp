@@ -30,7 +30,7 @@ constexpr int element_bytes = 2;
 Workload workload(const Problem& problem, const decode::Plan& plan) {
   const decode::Geometry geometry(plan, problem.m);
   const double blocks = 1.0 * ceil_div(problem.n, plan.block_n) * geometry.groups * plan.cluster();
-  const double waves = std::ceil(blocks / tune::usable_sms(problem.sm_count, plan.cluster()));
+  const double waves = std::ceil(blocks / problem.machine.usable_sms(plan.cluster()));
   return {.blocks = blocks,
           .waves = waves,
           .k_tiles = 1.0 * ceil_div(problem.k, decode::block_k * plan.splits),
@@ -50,7 +50,7 @@ Workload workload(const Problem& problem, const persistent_clusters::Plan& plan)
       1.0 * ceil_div(mma_a_rows, cluster * block_m) * ceil_div(mma_b_rows, plan.block_n) * cluster;
   const double mma_b_rows_fetched = 1.0 * plan.block_n / cluster;
   return {.blocks = blocks,
-          .waves = std::ceil(blocks / tune::usable_sms(problem.sm_count, cluster)),
+          .waves = std::ceil(blocks / problem.machine.usable_sms(cluster)),
           .k_tiles = 1.0 * ceil_div(problem.k, block_k),
           .block_m = block_m,
           .block_n = plan.block_n,
@@ -64,7 +64,8 @@ double estimate_us(const Problem& problem, const Workload& work) {
   const double m = problem.m;
   const double n = problem.n;
   const double k = problem.k;
-  const double multiply = tune::multiply_ns(wgmma_ns, work.block_m, work.block_n);
+  const double multiply =
+      tune::multiply_ns(wgmma_ns / problem.machine.tensor_share, work.block_m, work.block_n);
   const double arrive = arrival_ns * (work.block_m + work.block_n);
 
   const double sm = work.waves * work.k_tiles * (std::max(multiply, arrive) + k_tile_ns);

@@ -1,7 +1,6 @@
 /// @file
 /// Chapter 15: one entry point, and the best of the earlier kernels for every shape.
 
-#include <algorithm>
 #include <type_traits>
 
 #include "chapters/08_tensor_cores/kernel.hpp"
@@ -19,15 +18,14 @@ namespace {
 /// Describes this call, on the current GPU, as a Problem.
 template <typename T>
 Problem problem_of(const GemmNT<T>& args) {
-  const Device& device = current_device();
   return {args.c.rows,
           args.c.cols,
           args.a.cols,
           std::is_same_v<T, fp16>,
           tma_can_address(args.a) && tma_can_address(args.b),
           tma_can_address(args.c),
-          device.architecture,
-          device.sm_count};
+          current_device().architecture,
+          decode::machine()};
 }
 
 template <typename T>
@@ -58,12 +56,7 @@ Status gemm(const GemmNT<T>& args, const Context& context) {
 
 template <typename T>
 std::vector<Variant<GemmNT<T>>> variants(const GemmNT<T>& args) {
-  const Problem problem = problem_of(args);
-  const std::string chosen = name_of(choose(problem));
-  std::vector<Choice> all = candidates(problem);
-  const auto place = std::ranges::find(all, chosen, [](const Choice& one) { return name_of(one); });
-  std::rotate(all.begin(), place, place + 1);
-  return variants_of<GemmNT<T>>(all);
+  return variants_of<GemmNT<T>>(choices_to_tune(problem_of(args)));
 }
 
 Tiling tiling() { return persistent_clusters::tiling(); }

@@ -22,6 +22,9 @@ inline bool can_run(const ScaledGemm<e4m3>& args) {
          tma_can_address(args.b);
 }
 
+/// Returns how many of this kernel's clusters fit on the GPU, for the cost model.
+tune::Machine machine();
+
 template <typename T>
 Sizes sizes_of(const ScaledGemm<T>& args) {
   return {args.c.rows, args.c.cols, ceil_div(args.a.cols, swizzle_row_bytes / sizeof(T))};
@@ -30,11 +33,11 @@ Sizes sizes_of(const ScaledGemm<T>& args) {
 /// Computes the block-scaled product with the plan that the cost model chooses.
 template <typename T>
 Status gemm(const ScaledGemm<T>& args, const Context& context) {
-  return run(choose(sizes_of(args), current_device().sm_count), args, context);
+  return run(choose(sizes_of(args), machine()), args, context);
 }
 
 inline std::vector<Variant<ScaledGemm<e4m3>>> variants(const ScaledGemm<e4m3>& args) {
-  return variants_of<ScaledGemm<e4m3>>(plans(sizes_of(args), current_device().sm_count));
+  return variants_of<ScaledGemm<e4m3>>(plans(sizes_of(args), machine()));
 }
 
 inline Tiling tiling() { return {default_block_m, 128, scale_block, 5, 2}; }

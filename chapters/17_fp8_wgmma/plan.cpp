@@ -40,11 +40,11 @@ void for_each_plan(const Visit& visit) {
   }
 }
 
-Plan search(const Sizes& sizes, int sm_count) {
+Plan search(const Sizes& sizes, const tune::Machine& machine) {
   Plan best;
   double best_time = INFINITY;
   for_each_plan([&](const Plan& plan) {
-    if (const double time = estimate_us(plan, sizes, sm_count); time < best_time) {
+    if (const double time = estimate_us(plan, sizes, machine); time < best_time) {
       best = plan;
       best_time = time;
     }
@@ -54,23 +54,25 @@ Plan search(const Sizes& sizes, int sm_count) {
 
 }  // namespace
 
-double estimate_us(const Plan& plan, const Sizes& sizes, int sm_count) {
+double estimate_us(const Plan& plan, const Sizes& sizes, const tune::Machine& machine) {
   const int rows = std::min(sizes.m, plan.block_m());
-  const int at_once = tune::usable_sms(sm_count, plan.cluster()) / plan.cluster();
+  const int at_once = machine.usable_sms(plan.cluster()) / plan.cluster();
+  if (at_once == 0) return INFINITY;
   const double clusters = 1.0 *
                           ceil_div(sizes.m, plan.multicast ? 2 * plan.block_m() : plan.block_m()) *
                           ceil_div(sizes.n, plan.block_n);
   const double waves = std::ceil(clusters / at_once);
   const double k_tiles = ceil_div(sizes.k_tiles, plan.splits);
+  const double column_ns = wgmma_ns / machine.tensor_share;
 
   // With a single partial accumulator, a consumer's own wgmmas do not overlap its promotion.
   const double own_wgmmas = accumulators_fit(3, plan.consumers, plan.block_n)
                                 ? 0
-                                : tune::multiply_ns(wgmma_ns, rows_per_consumer, plan.block_n);
+                                : tune::multiply_ns(column_ns, rows_per_consumer, plan.block_n);
   const bool two_parts = needs_two_parts(plan.consumers, plan.block_n);
   // A stage takes the longer of the tensor cores' time for all consumers and one consumer's cycle.
   const double stage =
-      std::max(tune::multiply_ns(wgmma_ns, rows, plan.block_n) + stage_ns,
+      std::max(tune::multiply_ns(column_ns, rows, plan.block_n) + stage_ns,
                own_wgmmas + (two_parts ? 3 : 1) * wait_ns + promote_ns * plan.block_n);
   const double sm = waves * (k_tiles * stage + (two_parts ? launch_ns : tile_ns));
   const double memory =
@@ -83,13 +85,13 @@ double estimate_us(const Plan& plan, const Sizes& sizes, int sm_count) {
   return (start + tune::four_norm(sm, memory, l2) + end) / 1000;
 }
 
-Plan choose(const Sizes& sizes, int sm_count) {
-  thread_local tune::Memo<std::pair<Sizes, int>, Plan> memo;
-  return memo.get({sizes, sm_count}, [&] { return search(sizes, sm_count); });
+Plan choose(const Sizes& sizes, const tune::Machine& machine) {
+  thread_local tune::Memo<std::pair<Sizes, tune::Machine>, Plan> memo;
+  return memo.get({sizes, machine}, [&] { return search(sizes, machine); });
 }
 
-std::vector<Plan> plans(const Sizes& sizes, int sm_count) {
-  std::vector<Plan> all{choose(sizes, sm_count)};
+std::vector<Plan> plans(const Sizes& sizes, const tune::Machine& machine) {
+  std::vector<Plan> all{choose(sizes, machine)};
   for_each_plan([&](const Plan& plan) {
     if (name_of(plan) != name_of(all.front())) all.push_back(plan);
   });

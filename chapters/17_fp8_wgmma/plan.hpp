@@ -7,6 +7,7 @@
 
 #include "common/core/fp8.hpp"
 #include "common/tile/swizzle.hpp"
+#include "common/tune/machine.hpp"
 
 namespace ladder::fp8_wgmma {
 
@@ -66,14 +67,15 @@ struct Sizes {
   bool operator==(const Sizes&) const = default;
 };
 
-/// The cost model: estimates the plan's time in microseconds.
-double estimate_us(const Plan& plan, const Sizes& sizes, int sm_count);
+/// The cost model: estimates the plan's time in microseconds, or infinity if its clusters do not
+/// fit.
+double estimate_us(const Plan& plan, const Sizes& sizes, const tune::Machine& machine);
 
 /// Returns the plan with the least estimate. Each host thread remembers its recent answers.
-Plan choose(const Sizes& sizes, int sm_count);
+Plan choose(const Sizes& sizes, const tune::Machine& machine);
 
 /// Returns every plan, starting with the chosen one.
-std::vector<Plan> plans(const Sizes& sizes, int sm_count);
+std::vector<Plan> plans(const Sizes& sizes, const tune::Machine& machine);
 
 /// Returns the plan's variant name, such as "width=144 pairs" or "width=128 splits=1 consumers=3".
 /// In a name, "width" is `block_n` and "pairs" is `multicast`.

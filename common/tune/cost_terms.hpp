@@ -9,13 +9,6 @@
 
 namespace ladder::tune {
 
-/// Estimates how many SMs can be busy with clusters of `cluster` blocks. A cluster must fit in one
-/// GPC (a group of SMs), and clusters of more than two blocks do not divide every GPC evenly.
-inline int usable_sms(int sm_count, int cluster) {
-  const int usable = cluster <= 2 ? sm_count : sm_count * 9 / 10;
-  return std::max(usable / cluster, 1) * cluster;
-}
-
 /// Estimates the time to multiply one K tile of `block_m` × `block_n`. `column_ns` is that time for
 /// 64 rows by one column. A wgmma with fewer than 64 columns costs more than its columns alone,
 /// because it waits for shared memory to deliver its 64 rows of A.
