@@ -20,6 +20,11 @@ def ending(*command, stdout=subprocess.DEVNULL, **options):
     return process.returncode, process.stderr
 
 
+def limit_memory():
+    """This is `ulimit -v 1000000`, most of which cuBLAS takes to load."""
+    resource.setrlimit(resource.RLIMIT_AS, (1_000_000 << 10,) * 2)
+
+
 class Output(unittest.TestCase):
     def test_a_full_disk_is_a_failure_with_one_line(self):
         commands = [(CHAPTER, "--help")]
@@ -45,10 +50,9 @@ class Output(unittest.TestCase):
 @unittest.skipUnless(WITH_TWINS, "built without the emulator")
 class OnCpu(unittest.TestCase):
     def test_too_little_memory_exits_2_and_says_so(self):
-        def limit():  # cuBLAS takes most of this to load, and the shape needs more than the rest.
-            resource.setrlimit(resource.RLIMIT_AS, (1_000_000 << 10,) * 2)
-
-        status, message = ending(CHAPTER, "--cpu", "--shape", "6000x6000x1", preexec_fn=limit)
+        status, message = ending(
+            CHAPTER, "--cpu", "--shape", "6000x6000x1", preexec_fn=limit_memory
+        )
         if status == 127:
             self.skipTest("this toolkit's libraries alone exceed the limit")
         self.assertEqual(status, 2)

@@ -6,7 +6,8 @@ import unittest
 from pathlib import Path
 
 from common.tests.needs_gpu import need_gpu, need_gpu_found_by
-from common.tests.programs import run
+from common.tests.programs import BIN, run
+from common.tests.test_endings import CHAPTER, ending, limit_memory
 
 SMALL = ("--json", "--shape", "256x256x256")
 
@@ -42,6 +43,17 @@ class OnGpu(unittest.TestCase):
             process = run("01_naive", *flags)
             self.assertEqual(process.returncode, 2)
             self.assertRegex(process.stderr, message)
+
+    def test_too_little_address_space_for_the_driver_exits_2(self):
+        status, message = ending(CHAPTER, *SMALL, preexec_fn=limit_memory)
+        self.assertEqual(status, 2, message)
+        self.assertIn("out of memory", message)
+
+    def test_a_full_disk_is_a_failure_with_one_line(self):
+        for command in ((CHAPTER, *SMALL), (BIN / "bench", "--benchmark_list_tests=true")):
+            with self.subTest(command), Path("/dev/full").open("w") as full:
+                status, message = ending(*command, stdout=full)
+                self.assertEqual((status, message.count("cannot write the output")), (1, 1))
 
     def test_chapter_07_searches_once_and_survives_a_damaged_cache(self):
         self.assertIn("ruled out", self.tuned("07_autotuning", *SMALL))
