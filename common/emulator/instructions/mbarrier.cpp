@@ -6,6 +6,7 @@
 
 #include "common/emulator/checks/races.hpp"
 #include "common/emulator/checks/unwritten.hpp"
+#include "common/emulator/emulator.hpp"
 #include "common/emulator/instructions/load_store.hpp"
 #include "common/emulator/machine/report.hpp"
 
