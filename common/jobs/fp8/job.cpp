@@ -128,6 +128,8 @@ class Fp8Job : public Job {
   [[nodiscard]] Kernel baseline() const override {
     auto known = std::make_shared<std::pair<Shape, std::vector<Kernel>>>();
     return {"cuBLASLt", [this, known](const Call& call, const Context& context) {
+              if (!LADDER_CUBLASLT_HAS_BLOCK_SCALES)
+                return Status::refused("cuBLASLt's block scales need CUDA 12.9 or later");
               const Shape shape{call.outputs[0].rows, call.outputs[0].cols, call.inputs[0].cols,
                                 call.inputs[0].rows};
               if (known->first != shape) *known = {shape, baseline_algorithms(call)};
@@ -174,8 +176,8 @@ class Fp8Job : public Job {
 
 bool cublaslt_takes_fp8(const Call& call) {
   const View& c = call.outputs[0];
-  return current_device().architecture == hopper && c.rows % 4 == 0 && c.cols % 4 == 0 &&
-         call.inputs[0].cols % scale_block == 0;
+  return LADDER_CUBLASLT_HAS_BLOCK_SCALES && current_device().architecture == hopper &&
+         c.rows % 4 == 0 && c.cols % 4 == 0 && call.inputs[0].cols % scale_block == 0;
 }
 
 const Job& k_major_fp8_job() {

@@ -2,10 +2,15 @@
 /// The GEMM baselines, each with fp32 accumulators, TF32 off, and the workspace that Hopper wants.
 #pragma once
 
+#include <cuda_runtime_api.h>
+
 #include <string>
 #include <vector>
 
 #include "common/harness/job.hpp"
+
+/// cuBLASLt gained FP8 with 1×128 and 128×128 block scales in CUDA 12.9.
+#define LADDER_CUBLASLT_HAS_BLOCK_SCALES (CUDART_VERSION >= 12090)
 
 namespace ladder {
 
