@@ -157,7 +157,7 @@ __device__ void mainloop_in_two_parts(Consumer<Shared>& consumer,
                                       ptx::WgmmaAccumulator<Shared::block_n>& acc, int k_tiles) {
   constexpr int part_n = Shared::block_n / 2;
   const int own_row = consumer.warp / ptx::warpgroup_warps * rows_per_consumer;
-  ptx::WgmmaAccumulator<part_n> partial;
+  ptx::WgmmaAccumulator<Shared::block_n / 2> partial;  // `part_n` here would crash nvcc 12.8.
 #pragma unroll 1
   for (; k_tiles > 0; --k_tiles) {
     auto& stage = consumer.shared.stage[consumer.release_state.stage];
