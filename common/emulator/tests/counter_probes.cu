@@ -148,10 +148,12 @@ int main() {
     wmma_kernel<nvcuda::wmma::col_major>
         <<<1, lanes>>>(static_cast<__half*>(in), static_cast<float*>(out), stride);
   }
-  for (const auto& [side, kernel] : {std::pair{16, &tiled_kernel<16, 0>},
-                                     {16, &tiled_kernel<16, 1>},
-                                     {16, &tiled_kernel<16, 2>},
-                                     {32, &tiled_kernel<32, 0>}}) {
+  const std::vector<std::pair<int, decltype(&tiled_kernel<16, 0>)>> tiled{
+      {16, &tiled_kernel<16, 0>},
+      {16, &tiled_kernel<16, 1>},
+      {16, &tiled_kernel<16, 2>},
+      {32, &tiled_kernel<32, 0>}};
+  for (const auto& [side, kernel] : tiled) {
     static int number = 0;
     std::printf("tiled product %d\n", ++number);
     kernel<<<1, dim3(side, side)>>>(static_cast<float*>(in), static_cast<float*>(out), 64);
