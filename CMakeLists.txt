@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.25...4.4)
 
 include(cmake/FindCompiler.cmake)
+include(cmake/Architectures.cmake)
 project(KernelLadder VERSION 0.1.0 LANGUAGES CXX CUDA)
 
 option(LADDER_WERROR "Treat compiler warnings as errors" OFF)

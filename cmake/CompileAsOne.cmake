@@ -29,6 +29,7 @@ function(ladder_compile_as_one target)
     endif()
   endforeach()
   set_property(TARGET ${target} PROPERTY SOURCES ${compiled})
+  set_property(TARGET ${target} PROPERTY LADDER_UNITY ON)  # For Dependencies.cmake.
   target_compile_options(${target} PRIVATE "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<NOT:$<CONFIG:Debug>>>:${ARGN}>")
 
   # Nothing builds this. It gives each file a command of its own, for editors.

@@ -1,7 +1,8 @@
-if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12.9)
+if((CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 11) OR
+   (CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 14))
   message(FATAL_ERROR
-    "${CMAKE_CUDA_COMPILER} is CUDA ${CMAKE_CUDA_COMPILER_VERSION}. Install the CUDA Toolkit 12.9 "
-    "or later, set CUDACXX to its nvcc, and delete ${CMAKE_BINARY_DIR}.")
+    "${CMAKE_CXX_COMPILER} is version ${CMAKE_CXX_COMPILER_VERSION}, which has too little of C++20. "
+    "Set CXX to g++ 11, Clang 14 or a later one, and delete ${CMAKE_BINARY_DIR}/CMakeCache.txt.")
 endif()
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -20,6 +21,10 @@ endif()
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)  # The same objects go into the Python module.
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+if(LADDER_PROGRAMS AND NOT CMAKE_CXX_LINKER_LAUNCHER)
+  set(CMAKE_CXX_LINKER_LAUNCHER "${PROJECT_SOURCE_DIR}/scripts/link_whole.sh")
+  set(CMAKE_LINK_DEPENDS_USE_LINKER OFF)  # The linker's list would be for the draft's name.
+endif()
 
 # The options of the project's own code, which fetched libraries do not get. Line information
 # costs no speed, and lets ncu and compute-sanitizer point at the source.

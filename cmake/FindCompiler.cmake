@@ -1,63 +1,69 @@
-# Runs before project(): finds nvcc where the toolkit installs it, and settles the architectures.
+# Runs before project(): finds an nvcc that suits this machine, or says why there is none. CMake's
+# own test of the compiler would answer with pages of errors from the toolkit's headers.
 
-if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
-  find_program(LADDER_NVCC nvcc PATHS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda /opt/cuda
-               "${CMAKE_CURRENT_SOURCE_DIR}/build/cuda" PATH_SUFFIXES bin)
-  if(NOT LADDER_NVCC)
-    message(FATAL_ERROR
-      "nvcc was not found. Install the CUDA Toolkit, 12.9 or later, from "
-      "https://developer.nvidia.com/cuda-downloads, or set CUDACXX to the path of its nvcc. In a "
-      "checkout of Kernel Ladder, ./run setup installs one without root.")
+# nvcc compiles host code with the compiler that the user chose for the rest, and not with gcc.
+if(NOT CMAKE_CUDA_COMPILER_LOADED AND NOT DEFINED CMAKE_CUDA_HOST_COMPILER AND NOT DEFINED CACHE{LADDER_CHECKED_NVCC})
+  if(NOT "$ENV{CUDAHOSTCXX}" STREQUAL "")
+    find_program(CMAKE_CUDA_HOST_COMPILER "$ENV{CUDAHOSTCXX}")
+  elseif(CMAKE_CXX_COMPILER)
+    find_program(CMAKE_CUDA_HOST_COMPILER "${CMAKE_CXX_COMPILER}")
+  elseif(NOT "$ENV{CXX}" STREQUAL "")
+    find_program(CMAKE_CUDA_HOST_COMPILER "$ENV{CXX}")
   endif()
-  set(CMAKE_CUDA_COMPILER "${LADDER_NVCC}" CACHE FILEPATH "The CUDA compiler")
+  if(NOT CMAKE_CUDA_HOST_COMPILER)
+    unset(CMAKE_CUDA_HOST_COMPILER CACHE)
+  endif()
 endif()
 
-# Sets `result` to the architectures of this machine's GPUs, or to 75 if it has none. Every
-# chapter is then built for the oldest GPU that it claims, with PTX for the driver to finish.
-function(ladder_local_architectures result)
-  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
-                  OUTPUT_VARIABLE answer RESULT_VARIABLE failed ERROR_QUIET)
+# Sets `result` to FALSE if this nvcc does not suit, and adds why to the property ladder_objections.
+function(ladder_check_nvcc result nvcc)
+  separate_arguments(flags UNIX_COMMAND "${CMAKE_CUDA_FLAGS}")
+  if(NOT DEFINED CMAKE_CUDA_FLAGS)
+    separate_arguments(flags UNIX_COMMAND "$ENV{CUDAFLAGS}")
+  endif()
+  if(CMAKE_CUDA_HOST_COMPILER)
+    list(APPEND flags "-ccbin=${CMAKE_CUDA_HOST_COMPILER}")
+  endif()
+  execute_process(COMMAND bash "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../scripts/check_toolkit.sh" ${nvcc} ${flags}
+                  OUTPUT_VARIABLE objection RESULT_VARIABLE failed)
   if(failed)
-    set(answer "")
+    set_property(GLOBAL APPEND_STRING PROPERTY ladder_objections "${objection}")
+    set(${result} FALSE PARENT_SCOPE)
   endif()
-  string(REGEX MATCHALL "[0-9]+\\.[0-9]" found "${answer}")
-  list(TRANSFORM found REPLACE "\\." "")
-  list(REMOVE_DUPLICATES found)
-  if(NOT found)
-    message(STATUS "No GPU found: building each chapter for the oldest GPU that it claims")
-    set(found 75)
-  endif()
-  set(${result} "${found}" PARENT_SCOPE)
 endfunction()
 
-# Only a choice that the user made is kept in the cache, so a GPU that turns up later is noticed.
-# The cache of a project that includes this one is left alone.
-if(NOT DEFINED CACHE{CMAKE_CUDA_ARCHITECTURES} AND CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
-  set(CMAKE_CUDA_ARCHITECTURES "$ENV{CUDAARCHS}" CACHE STRING
-      "Architectures to build for, such as 86;90. Empty: this machine's GPUs")
-endif()
-set(requested "${CMAKE_CUDA_ARCHITECTURES}")
-if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
-  set(requested "$ENV{CUDAARCHS}")
-endif()
-if(requested STREQUAL "" OR requested STREQUAL "native")
-  ladder_local_architectures(requested)
-elseif(requested MATCHES "^all")
-  set(requested 75 80 86 89 90 100 120)
+set(ladder_nvcc "${CMAKE_CUDA_COMPILER}")
+if(NOT ladder_nvcc AND NOT "$ENV{CUDACXX}" STREQUAL "")
+  get_filename_component(ladder_nvcc "$ENV{CUDACXX}" PROGRAM PROGRAM_ARGS arguments)
+  separate_arguments(arguments UNIX_COMMAND "${arguments}")
+  if(NOT ladder_nvcc)
+    set(ladder_nvcc "$ENV{CUDACXX}")
+  endif()
+  list(APPEND ladder_nvcc ${arguments})
 endif()
 
-set(ladder_architectures "")
-foreach(architecture IN LISTS requested)
-  string(REGEX MATCH "^[0-9]+" number "${architecture}")
-  if(NOT number)
-    message(FATAL_ERROR "CMAKE_CUDA_ARCHITECTURES: '${architecture}' is not a number such as 86")
-  elseif(number LESS 75)
-    message(STATUS "sm_${number} is too old for every chapter: building for sm_75 instead")
-    set(number 75)
+set(suits TRUE)
+if(NOT ladder_nvcc)
+  find_program(ladder_found_nvcc nvcc NO_CACHE VALIDATOR ladder_check_nvcc
+               PATHS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda /opt/cuda
+                     "${CMAKE_CURRENT_LIST_DIR}/../build/cuda" PATH_SUFFIXES bin)
+  set(ladder_nvcc "${ladder_found_nvcc}")
+  if(ladder_nvcc)
+    set(CMAKE_CUDA_COMPILER "${ladder_nvcc}" CACHE FILEPATH "The CUDA compiler")
+  else()
+    set(suits FALSE)
   endif()
-  list(APPEND ladder_architectures ${number})
-endforeach()
-list(REMOVE_DUPLICATES ladder_architectures)
-list(SORT ladder_architectures COMPARE NATURAL)
-set(CMAKE_CUDA_ARCHITECTURES ${ladder_architectures})
-message(STATUS "CUDA architectures: ${ladder_architectures}")
+elseif(NOT ladder_nvcc STREQUAL "${LADDER_CHECKED_NVCC}")
+  ladder_check_nvcc(suits "${ladder_nvcc}")
+endif()
+
+if(NOT suits)
+  get_property(objections GLOBAL PROPERTY ladder_objections)
+  unset(CMAKE_CUDA_HOST_COMPILER CACHE)  # The cure may be another CXX.
+  message(FATAL_ERROR
+    "No nvcc was found that can build Kernel Ladder.\n${objections}"
+    "Set CUDACXX to the nvcc of a CUDA Toolkit that suits, 12.8 or later. In a checkout of Kernel "
+    "Ladder, ./run setup installs one without root. NVIDIA's installers are at "
+    "https://developer.nvidia.com/cuda-downloads.")
+endif()
+set(LADDER_CHECKED_NVCC "${ladder_nvcc}" CACHE INTERNAL "The nvcc that passed check_toolkit.sh")

@@ -24,6 +24,8 @@ HAS_GPU = shutil.which("nvidia-smi") and not subprocess.call(
 def build_settings():
     """Without a GPU the kernels are only linked, so nvcc need not optimise them again."""
     settings = {"CMAKE_BUILD_PARALLEL_LEVEL": str(os.cpu_count())}
+    if not shutil.which("make"):
+        settings["CMAKE_GENERATOR"] = "Ninja"
     manual = subprocess.check_output([os.environ.get("CUDACXX", "nvcc"), "--help"], text=True)
     if not HAS_GPU and "--Ofast-compile" in manual:
         settings["NVCC_APPEND_FLAGS"] = "--Ofast-compile=max"
@@ -51,8 +53,10 @@ class InScratch(unittest.TestCase):
 
     def git_url(self):
         """A repository of the sources as they are now, committed or not."""
+        if not shutil.which("git"):
+            self.skipTest("needs git")
         copy = self.scratch / "repository"
-        for folder in ("chapters", "cmake", "common", "docs", "library"):
+        for folder in ("chapters", "cmake", "common", "docs", "library", "scripts"):
             shutil.copytree(ROOT / folder, copy / folder)
         for name in (".gitignore", "CMakeLists.txt", "LICENSE", "pyproject.toml"):
             shutil.copy(ROOT / name, copy)
