@@ -5,7 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 # shellcheck source=scripts/setup.sh
 source scripts/setup.sh
 build_dir=$1
-folders=(bench chapters common docs library)
+folders=(bench chapters common docs library scripts)
 
 # Older versions of clang cannot parse CUDA 13's headers.
 need_program clang-format-22 clang-format-22 "Install clang-format 22"
@@ -39,7 +39,7 @@ python_linters=$!
 trap wait EXIT
 
 echo "clang-tidy"
-cuda=$(dirname "$(dirname "$(readlink -f "${CUDACXX:-$(command -v nvcc)}")")")
+cuda=$(dirname "$(dirname "$(readlink -f "$(command -v "$CUDACXX")")")")
 # clang includes one of cuRAND's headers, which we do not use and ./run's own toolkit lacks.
 mkdir -p "$build_dir/lint" && touch "$build_dir/lint/curand_mtgp32_kernel.h"
 # clang cannot read nvcc's command lines, so .cu files get their own.
@@ -48,7 +48,11 @@ sources cu | xargs -P "$(nproc)" -I{} clang-tidy-22 --quiet {} -- -x cuda --cuda
   -isystem "$cuda/include/cccl" -idirafter "$build_dir/lint"
 # A file that is built as a part of a unity file is checked there too, in a fraction of the time.
 # Only the checks for unused `using` declarations and namespace aliases do not look into it.
-mapfile -t unity < <(find "$build_dir/common" -name '*.unity.cpp')
+mapfile -t unity < <(python3 -c '
+import json, sys
+for entry in json.load(sys.stdin):
+    if entry["file"].endswith(".unity.cpp"):
+        print(entry["file"])' <"$build_dir/compile_commands.json")
 {
   printf '%s\n' "${unity[@]}"
   sources cpp | grep -vxFf <(sed -n 's/^#include "\([^"]*\)".*/\1/p' "${unity[@]}")
