@@ -33,7 +33,7 @@ gpu_architecture() {
 
 # compile_file ARCHITECTURE FLAGS
 compile_file() {
-  local compile=("${CUDACXX:-nvcc}" -c "$scratch/program.cu" -o "$scratch/program.o" -lineinfo
+  local compile=("$CUDACXX" -c "$scratch/program.cu" -o "$scratch/program.o" -lineinfo
     "--generate-code=arch=compute_$1,code=[compute_$1,sm_$1]" --no-compress --threads 2
     --extended-lambda --expt-relaxed-constexpr "$2")
   # nvcc hands its file's name to a shell. So it gets a file of ours, which includes the user's.
@@ -48,7 +48,7 @@ compile_file() {
 
 build_for_gpu() {
   local toolkit libraries=() library
-  toolkit=$(dirname "$(dirname "$(readlink -f "${CUDACXX:-$(command -v nvcc)}")")")
+  toolkit=$(dirname "$(dirname "$(readlink -f "$(command -v "$CUDACXX")")")")
   compile_file "$1" -O2
   for library in 'cu[A-Z]:cuda' cublas:cublas cublasLt:cublasLt cufft:cufft curand:curand \
     cusolver:cusolver cusparse:cusparse; do
@@ -56,19 +56,23 @@ build_for_gpu() {
       libraries+=("-l${library#*:}")
     fi
   done
-  "${CUDACXX:-nvcc}" "$scratch/program.o" -o "$scratch/program" "-arch=sm_$1" "${libraries[@]}" \
-    -Xlinker "-rpath,$toolkit/lib64" >&2 || fail "$file did not link" 2
+  "$CUDACXX" "$scratch/program.o" -o "$scratch/program" "-arch=sm_$1" "${libraries[@]}" \
+    -Xlinker "-rpath,$toolkit/lib64:$toolkit/lib" >&2 || fail "$file did not link" 2
 }
 
-build_for_emulator() {
+link_with_emulator() {
   local emulator
-  # With these flags, a report can name the host's line that allocated some memory.
-  compile_file 90a -Xcompiler=-O1,-g1
   build emulator
   mapfile -t emulator <"${build_dir:?}/emulator.link"
   scripts/missing_calls.sh "$scratch/program.o" "$scratch/stubs.cpp"
   "${CXX:-c++}" "$scratch/program.o" "$scratch/stubs.cpp" "${emulator[@]}" -pthread \
     -o "$scratch/program" >&2 || fail "$file did not link" 2
+}
+
+build_for_emulator() {
+  # With these flags, a report can name the host's line that allocated some memory.
+  compile_file 90a -Xcompiler=-O1,-g1
+  locked link_with_emulator
 }
 
 run_file() {
@@ -105,8 +109,8 @@ run_file() {
   [[ $file != *[$'"\\\n']* ]] || fail "nvcc cannot take a path with a quote, a backslash or a new line" 2
   ! LC_ALL=C grep -qaP '\x00' "$file" || fail "$file is not text that nvcc reads: save it as UTF-8" 2
   [[ ! $counters_file -ef $file ]] || fail "--counters-json would overwrite the program" 2
-  need_program "${CXX:-c++}" g++ "Install a C++20 compiler, such as g++ 12 or later"
-  need_nvcc
+  locked need_system_programs
+  locked need_nvcc
   scratch=$(mktemp -d)
   trap 'rm -rf "$scratch"' EXIT
   if ! $on_cpu && architecture=$(gpu_architecture); then

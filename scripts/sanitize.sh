@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Runs the small cases of each given chapter's sweep under compute-sanitizer.
 set -uo pipefail
+trap 'exit 130' INT
 
 status=0
 for program in "$@"; do
