@@ -77,11 +77,11 @@ Occupancy occupancy_of(const Kernel& kernel, int registers, int threads,
   const std::uint64_t shared =
       aligned_up(kernel.static_shared_bytes + dynamic_shared_bytes + reserved_shared_bytes, 128);
   using Limit = std::pair<std::uint64_t, std::string_view>;
-  const auto [blocks, limit] = std::ranges::min(
+  const auto [blocks, limit] = std::min(
       {Limit{sm_threads / warp_size / warps, "threads"}, Limit{sm_blocks, "the count of blocks"},
        Limit{4 * warps_of_a_part / warps, "registers"},
        Limit{sm_shared_bytes / shared, "shared memory"}},
-      {}, &Limit::first);
+      [](const Limit& a, const Limit& b) { return a.first < b.first; });
   return {static_cast<int>(blocks), static_cast<double>(blocks * warps * warp_size) / sm_threads,
           limit};
 }

@@ -27,8 +27,9 @@ constexpr int first_lane(Mask lanes) { return std::countr_zero(lanes); }
 struct each {
   Mask rest;
 
+  explicit each(Mask lanes) : rest(lanes) {}
   [[nodiscard]] each begin() const { return *this; }
-  [[nodiscard]] static each end() { return {0}; }
+  [[nodiscard]] static each end() { return each(0); }
   int operator*() const { return first_lane(rest); }
   void operator++() { rest &= rest - 1; }
   bool operator==(const each&) const = default;
