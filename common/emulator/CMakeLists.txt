@@ -8,12 +8,15 @@ include(CheckCXXSourceRuns)
 check_cxx_source_runs([[int main() { return !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"); }]]
                       LADDER_EMULATOR_AVX2)
 list(GET CUDAToolkit_INCLUDE_DIRS 0 toolkit_headers)
+file(REAL_PATH "${CMAKE_CUDA_COMPILER}" nvcc)
+cmake_path(GET nvcc PARENT_PATH nvcc_folder)  # conda's toolkit has only a link in its BIN_DIR.
+find_program(LADDER_PTXAS ptxas HINTS "${CUDAToolkit_BIN_DIR}" "${nvcc_folder}" REQUIRED)
 
 add_library(ladder_emulator_options INTERFACE)
 target_link_libraries(ladder_emulator_options INTERFACE ladder_options fmt::fmt nlohmann_json::nlohmann_json)
 target_include_directories(ladder_emulator_options SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
 target_compile_definitions(ladder_emulator_options INTERFACE
-  LADDER_TOOLKIT_HEADERS="${toolkit_headers}" LADDER_PTXAS="${CUDAToolkit_BIN_DIR}/ptxas")
+  LADDER_TOOLKIT_HEADERS="${toolkit_headers}" LADDER_PTXAS="${LADDER_PTXAS}")
 target_compile_options(ladder_emulator_options INTERFACE -ffp-contract=off
                        "$<$<BOOL:${LADDER_EMULATOR_AVX2}>:-mavx2;-mfma>")
 
