@@ -29,7 +29,7 @@ def compile_form(arguments):
         struct WithBias {{ Matrix<const float> a, b; Matrix<float> c; Matrix<const float> bias; }};
         Status launcher(const {arguments}&, const Context&);
         const Form made = form(launcher);"""
-    return output_of([NVCC, "-std=c++20", f"-I{ROOT}", "-c"], "form.cpp", source)
+    return output_of([NVCC, "-std=c++20", f"-I{ROOT}", "-arch=sm_75", "-c"], "form.cpp", source)
 
 
 def read_needs(needs):
