@@ -4,10 +4,10 @@
 # version, so that users' stored winners stay valid. Each entry is <hash of today's>=<version>.
 set(ladder_same_kernels
   664b1427d5e9=1fcbd1777422  # Chapter 07
-  e42ab4df1828=91d3b167315f  # Chapter 13
+  b600a488c7f8=91d3b167315f  # Chapter 13
   543945b51078=f49655540f19  # Chapter 14
-  c521c745330f=96171f33453d  # Chapter 15
-  89e35004bae8=bb75c032b9ba  # Chapter 17
+  b476cdf6f280=96171f33453d  # Chapter 15
+  d629996b5ee9=bb75c032b9ba  # Chapter 17
   8c2fe425a53b=c04dad851b19  # Chapter 20
 )
 

@@ -108,7 +108,7 @@ __device__ void produce(Shared<T, block_n>& shared, const Params<T>& params) {
 template <typename T, int block_n, bool swap_ab>
 __device__ void consume(Shared<T, block_n>& shared, const Params<T>& params, int warpgroup) {
   const int own_row = warpgroup * ptx::wgmma_m;
-  ptx::WgmmaAccumulator<block_n> acc;
+  ptx::WgmmaAccumulator<block_n> acc = {};  // Left undefined, CUDA 12.8 serializes the wgmmas.
   FinishedTile<T, block_n, swap_ab> finished;
   const auto store_subtile = [&] {
     finished.store_next_subtile(shared.staging[warpgroup], params.c, warpgroup);
