@@ -85,7 +85,7 @@ __device__ inline void mbarrier_wait_parity(Barrier& barrier, int parity,
   };
   if (scope == Scope::cta) return acquire(cuda::ptx::scope_cta);
   if (scope == Scope::cluster) return acquire(cuda::ptx::scope_cluster);
-  for (int ended = 0; ended == 0;) {
+  for (int ended = 0; ended == 0;) {  // NOLINT(bugprone-infinite-loop): the asm sets `ended`.
     asm volatile(
         "{\n.reg .pred p;\n"
         "mbarrier.try_wait.parity.relaxed.cluster.shared::cta.b64 p, [%1], %2;\n"

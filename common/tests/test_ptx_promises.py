@@ -14,7 +14,14 @@ SYNCHRONISING = re.compile(rb"\b(?:mbarrier|fence|griddepcontrol|cp\.async\.bulk
 
 
 def instructions(chapter):
-    return [one.decode() for one in SYNCHRONISING.findall((BIN / f"{chapter}.cpu").read_bytes())]
+    """Those of the chapter's kernels, without the harness's own."""
+    kernels = (BIN / f"{chapter}.cpu").read_bytes().split(b".entry ")[1:]
+    return [
+        one.decode()
+        for kernel in kernels
+        if b"_kernel" in kernel.partition(b"(")[0] and b"harness_" not in kernel.partition(b"(")[0]
+        for one in SYNCHRONISING.findall(kernel[: kernel.find(b"\0")])
+    ]
 
 
 @unittest.skipUnless((BIN / f"{CLUSTERS[0]}.cpu").exists(), "needs the emulated programs")
