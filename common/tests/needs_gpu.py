@@ -14,9 +14,13 @@ STUB_LIBRARY, NO_DEVICE = 34, 100
 CAPABILITY_MAJOR, CAPABILITY_MINOR = 75, 76
 
 
+def gpu_is_required():
+    return os.environ.get(SETTING, "") not in ("", "0")
+
+
 def no_gpu(reason):
     """Skips the test for want of a GPU, or fails it if one is required."""
-    if os.environ.get(SETTING, "") not in ("", "0"):
+    if gpu_is_required():
         raise AssertionError(f"{SETTING} is set, but {reason}")
     raise unittest.SkipTest(f"needs a GPU, but {reason}")
 

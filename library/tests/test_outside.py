@@ -10,14 +10,14 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
+from common.tests.needs_gpu import architectures, gpu_is_required
+
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 BUILD = Path(os.environ.get("LADDER_BUILD", ROOT / "build"))
 CMAKE = Path(os.environ.get("LADDER_CMAKE") or shutil.which("cmake"))
 NOT_NEEDED = ("fmt", "CLI11", "nlohmann_json", "GTest", "benchmark", "Boost", "Python3")
-HAS_GPU = shutil.which("nvidia-smi") and not subprocess.call(
-    "nvidia-smi", stdout=subprocess.DEVNULL
-)
+HAS_GPU = gpu_is_required() or bool(architectures())
 
 
 @cache
