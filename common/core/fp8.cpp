@@ -47,10 +47,9 @@ template <int block_rows>
 std::optional<Status> early_exit(const Quantization<block_rows>& args) {
   const Footprint x(args.x);
   const Footprint values(args.values);
-  for (const Status status : {check_operands({x}, values),
-                              check_operands({x, values}, Footprint(args.scales.stored()))}) {
-    if (!status.ok()) return status;
-  }
+  const Footprint scales(args.scales.stored());
+  if (const Status status = check_operands({x}, values); !status.ok()) return status;
+  if (const Status status = check_operands({x, values}, scales); !status.ok()) return status;
   if (values.rows != x.rows || values.cols != x.cols) {
     return Status::refused("x and its values differ in shape");
   }

@@ -16,7 +16,7 @@ struct Machine {
 
   /// Returns how many SMs clusters of `cluster` blocks can keep busy, which may be none.
   [[nodiscard]] int usable_sms(int cluster) const {
-    return sms_by_cluster[std::countr_zero(static_cast<unsigned>(cluster))];
+    return sms_by_cluster[std::bit_width(static_cast<unsigned>(cluster) / 2)];
   }
 
   bool operator==(const Machine&) const = default;
