@@ -8,7 +8,7 @@ set(ladder_same_kernels
   543945b51078=f49655540f19  # Chapter 14
   b476cdf6f280=96171f33453d  # Chapter 15
   d629996b5ee9=bb75c032b9ba  # Chapter 17
-  8c2fe425a53b=c04dad851b19  # Chapter 20
+  f2b953834747=c04dad851b19  # Chapter 20
 )
 
 # Sets `result` to a hash of the code that the kernels in these folders are compiled from. Comments

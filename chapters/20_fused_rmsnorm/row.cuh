@@ -49,7 +49,9 @@ __device__ void normalize_row(const Group& group, const Args& args, const Emit& 
            add_residual(x, load_piece(args.hidden, place(p)), load_piece(args.residual, place(p))));
     }
   };
-  ptx::griddepcontrol_wait_and_launch_dependents();
+  // This kernel is about as short as a launch, so it lets the next one start before it waits.
+  ptx::griddepcontrol_launch_dependents();
+  ptx::griddepcontrol_wait();
 
   float squares = 0;
   for_each_tail_piece([&](int, const Piece&, float more) { squares += more; });

@@ -19,7 +19,7 @@ def instructions(chapter):
     return [
         one.decode()
         for kernel in kernels
-        if b"_kernel" in kernel.partition(b"(")[0] and b"harness_" not in kernel.partition(b"(")[0]
+        if b"harness_" not in kernel.partition(b"(")[0]
         for one in SYNCHRONISING.findall(kernel[: kernel.find(b"\0")])
     ]
 
@@ -28,7 +28,7 @@ def instructions(chapter):
 class Promises(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        cls.code = {name: instructions(name) for name in (*CLUSTERS, "20_fused_rmsnorm")}
+        cls.code = {name: instructions(name) for name in CLUSTERS}
 
     def forms(self, chapter, pattern):
         return {one for one in self.code[chapter] if re.match(pattern, one)}
@@ -61,8 +61,8 @@ class Promises(unittest.TestCase):
             {"fence.proxy.async.shared::cta"},
         )
 
-    def test_the_next_kernel_is_let_in_only_after_the_wait_for_the_last(self):
-        for chapter in self.code:
+    def test_a_gemm_lets_the_next_kernel_in_only_after_the_wait_for_the_last(self):
+        for chapter in CLUSTERS:
             self.assertEqual(
                 self.before(chapter, "griddepcontrol.launch_dependents"), {"griddepcontrol.wait"}
             )
