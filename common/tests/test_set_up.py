@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import time
 
 from common.tests.fake_tools import OnFakeMachine
@@ -74,6 +75,18 @@ class Toolkit(OnFakeMachine):
         self.assertRegex(self.refusal(CUDACXX=self.nvcc("12.9")), "12.9, .*cospi.* 2.41.* 13.0")
         self.assertIn("nowhere is not an nvcc that runs", self.refusal(CUDACXX="nowhere"))
         self.assertEqual(self.log("installed"), [])
+
+    def test_a_download_from_conda_forge_is_judged_before_python_shuts_down(self):
+        (self.home / "rattler.py").write_text(
+            "import atexit, os\n"
+            "from unittest.mock import AsyncMock, Mock\n"
+            "atexit.register(os.abort)\n"
+            "Gateway, VirtualPackage, solve = Mock(), Mock(), AsyncMock()\n"
+            "install = AsyncMock(side_effect=OSError('full') if 'FULL' in os.environ else None)\n"
+        )
+        command = (sys.executable, "scripts/conda_install.py", "folder", "cache", "package")
+        self.assertEqual(self.call(*command, PYTHONPATH=self.home), "")
+        self.assertEqual(self.call(*command, status=1, PYTHONPATH=self.home, FULL=""), "full\n")
 
 
 class Run(OnFakeMachine):
