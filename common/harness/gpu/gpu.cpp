@@ -45,7 +45,7 @@ std::string why_no_gpu() {
   if (error == cudaErrorInsufficientDriver) {
     return fmt::format(
         "the NVIDIA driver supports CUDA {}.{}, and this program was built with CUDA {}.{}. Update "
-        "the driver, or build with a toolkit that it supports (12.9 or later)",
+        "the driver, or build with a toolkit that it supports (12.8 or later)",
         driver / 1000, driver / 10 % 100, CUDART_VERSION / 1000, CUDART_VERSION / 10 % 100);
   }
   return fmt::format("no usable GPU ({}). Check nvidia-smi and CUDA_VISIBLE_DEVICES",
