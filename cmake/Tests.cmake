@@ -52,7 +52,8 @@ function(ladder_python_tests prefix folder)
   cmake_path(ABSOLUTE_PATH folder NORMALIZE)
   string(JOIN ":" imports "${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}/${ladder_python_folder}" ${ARGN})
   set(environment "PYTHONPATH=${imports}" "LADDER_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
-                  "CUDACXX=${CMAKE_CUDA_COMPILER}" "LADDER_CMAKE=${CMAKE_COMMAND}")
+                  "CUDACXX=${CMAKE_CUDA_COMPILER}" "LADDER_CMAKE=${CMAKE_COMMAND}"
+                  "CMAKE_GENERATOR=${CMAKE_GENERATOR}")  # There may be no Make.
   file(GLOB files CONFIGURE_DEPENDS "${folder}/test_*.py")
   foreach(file IN LISTS files)
     cmake_path(GET file STEM name)
