@@ -70,8 +70,9 @@ link_with_emulator() {
 }
 
 build_for_emulator() {
-  # With these flags, a report can name the host's line that allocated some memory.
-  compile_file 90a -Xcompiler=-O1,-g1
+  # With these flags, a report can name the host's line that allocated some memory. addr2line
+  # misreads the file names in Clang's DWARF 5.
+  compile_file 90a -Xcompiler=-O1,-gdwarf-4,-g1
   locked link_with_emulator
 }
 

@@ -104,9 +104,13 @@ std::string trace(const std::vector<SourceLine>& lines) {
   return text;
 }
 
-std::string host_trace() {
+std::string host_trace(const void* signal_return) {
   std::vector<void*> stack(16);
   stack.resize(backtrace(stack.data(), static_cast<int>(stack.size())));
+  // Above a signal handler stands the instruction that crashed, and not the one after a call.
+  for (std::size_t i = 1; i < stack.size(); ++i) {
+    if (stack[i - 1] == signal_return) stack[i] = static_cast<char*>(stack[i]) + 1;
+  }
   return trace(lines_of(stack));
 }
 

@@ -32,7 +32,7 @@ std::vector<SourceLine> lines_of(const std::vector<void*>& host_stack);
 /// Returns a line of a report for each: "at" the first, and "from" the others.
 std::string trace(const std::vector<SourceLine>& lines);
 
-/// Returns that trace for the host's current call.
-std::string host_trace();
+/// Returns that trace for the host's current call. A signal handler gives its own return address.
+std::string host_trace(const void* signal_return = nullptr);
 
 }  // namespace ladder::emulator

@@ -34,8 +34,8 @@ void flush_output() {
 void explain_crash(int /*signal*/, siginfo_t* crash, void* /*context*/) {
   const auto address = reinterpret_cast<std::uintptr_t>(crash->si_addr);
   if (address < device_start || address >= device_end) return;
-  end_program(fault_status,
-              "the host uses a device pointer: copy the data with cudaMemcpy first" + host_trace());
+  end_program(fault_status, "the host uses a device pointer: copy the data with cudaMemcpy first" +
+                                host_trace(__builtin_return_address(0)));
 }
 
 Settings settings_from_environment() {

@@ -9,7 +9,7 @@ function(ladder_on_both program)
   set_target_properties(${program}_objects PROPERTIES CUDA_ARCHITECTURES 90a-real)
   ladder_keep_ptx(${program}_objects)
   target_compile_options(${program}_objects PRIVATE --extended-lambda -UNDEBUG
-                                                    -Xcompiler=-g1,-fno-optimize-sibling-calls)
+                                                    -Xcompiler=-gdwarf-4,-g1,-fno-optimize-sibling-calls)
   target_link_libraries(${program}_objects PUBLIC ladder_core)
   add_executable(${program})
   target_link_libraries(${program} PRIVATE ${program}_objects)
