@@ -3,12 +3,12 @@
 # Sources that differ from a release's but whose variants take about the same times keep that release's
 # version, so that users' stored winners stay valid. Each entry is <hash of today's>=<version>.
 set(ladder_same_kernels
-  664b1427d5e9=1fcbd1777422  # Chapter 07
-  b600a488c7f8=91d3b167315f  # Chapter 13
-  543945b51078=f49655540f19  # Chapter 14
-  b476cdf6f280=96171f33453d  # Chapter 15
-  d629996b5ee9=bb75c032b9ba  # Chapter 17
-  f2b953834747=c04dad851b19  # Chapter 20
+  6348c02253bc=1fcbd1777422  # Chapter 07
+  7c4d75fb94bc=91d3b167315f  # Chapter 13
+  110bf92f0afa=f49655540f19  # Chapter 14
+  94e0b9c49453=96171f33453d  # Chapter 15
+  253f063b2a25=bb75c032b9ba  # Chapter 17
+  8c909f5a740a=c04dad851b19  # Chapter 20
 )
 
 # Sets `result` to a hash of the code that the kernels in these folders are compiled from. Comments

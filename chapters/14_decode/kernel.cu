@@ -140,6 +140,13 @@ __device__ void produce(Shared& shared, const Params<T>& params, const Work& wor
       ptx::cp_async_bulk_tensor_load(second, params.a, {work.corner.row, k + block_k}, full);
     }
   }
+  // This block must not exit while a release from the other is on its way. The consumers release
+  // every stage but the last.
+#pragma unroll 1
+  for (int i = 1; params.plan.multicast && i < geometry.stages; ++i) {
+    shared.pipeline.producer_wait(state, scope);
+    state.advance(geometry.stages);
+  }
 }
 
 /// A consumer, one warpgroup, runs the mainloop for 64 rows of A. If the block has fewer, wgmma
@@ -161,11 +168,8 @@ __device__ void consume(ptx::WgmmaAccumulator<block_n>& acc, Shared& shared,
     shared.pipeline.consumer_wait(state, scope);
     multiply(stage);
     ptx::wgmma_wait_group<1>();
-    // Only a stage that will be filled again is released. So a producer waits for every release,
-    // and none can still be on its way to the other block when that exits.
-    const bool refills = step > 0 && step <= work.steps - geometry.stages;
-    if (refills && params.plan.multicast) shared.pipeline.consumer_release_cluster(previous, 2);
-    if (refills && !params.plan.multicast) shared.pipeline.consumer_release(previous);
+    if (step > 0 && params.plan.multicast) shared.pipeline.consumer_release_cluster(previous, 2);
+    if (step > 0 && !params.plan.multicast) shared.pipeline.consumer_release(previous);
     previous = state;
     if (geometry.stage_k_tiles == 2) multiply(stage + geometry.k_tile_bytes);
   }
@@ -217,18 +221,23 @@ __global__ void __launch_bounds__(max_consumers(block_n) * ptx::warpgroup_size +
   shared.pipeline.init(plan.multicast ? 2 * consumer_warps : consumer_warps);
   plan.multicast ? ptx::barrier_cluster_relaxed() : __syncthreads();
 
-  ptx::WgmmaAccumulator<block_n> acc = {};
+  // After the next cluster barrier no block needs its stages, so partials may overwrite them. Only
+  // the consumers decide that, so the producer arrives at once, and never holds up the epilogue.
   if (warp < consumer_warps) {
     ptx::griddepcontrol_wait_and_launch_dependents();
+    ptx::WgmmaAccumulator<block_n> acc = {};
     consume<block_n>(acc, shared, params, work, warp / ptx::warpgroup_warps);
-  } else if (ptx::elect_sync()) {
-    params.evict_first ? produce(shared, params, work, ptx::createpolicy_evict_first())
-                       : produce(shared, params, work);
+    ptx::barrier_cluster_relaxed();
+    if (warp < warps_with_rows) epilogue<block_n>(acc, shared, params, work, warp);
+  } else {
+    ptx::barrier_cluster_arrive_relaxed();
+    if (ptx::elect_sync()) {
+      params.evict_first ? produce(shared, params, work, ptx::createpolicy_evict_first())
+                         : produce(shared, params, work);
+    }
+    __syncwarp();
+    ptx::barrier_cluster_wait();
   }
-  __syncwarp();
-  // After this barrier no block of the cluster needs its stages, so partials may overwrite them.
-  ptx::barrier_cluster_relaxed();
-  if (warp < warps_with_rows) epilogue<block_n>(acc, shared, params, work, warp);
 }
 
 template <typename T, int block_n>

@@ -35,10 +35,9 @@ struct Consumer {
     read_state.advance(Shared::stages);
   }
 
-  /// Waits until the next stage's tiles and scales have landed, if such a stage `exists`. With
-  /// multicast the other block fills a part of it, so the wait has the cluster's scope.
+  /// Waits until the next stage's tiles and scales have landed, if such a stage `exists`.
   __device__ void wait_full(bool exists) {
-    if (exists) shared.pipeline.consumer_wait(read_state, ptx::Scope::cluster);
+    if (exists) shared.pipeline.consumer_wait(read_state);
   }
 
   /// Hands the oldest stage back to the producers: with multicast, to those of both blocks. The
@@ -161,7 +160,7 @@ __device__ void mainloop_in_two_parts(Consumer<Shared>& consumer,
 #pragma unroll 1
   for (; k_tiles > 0; --k_tiles) {
     auto& stage = consumer.shared.stage[consumer.release_state.stage];
-    consumer.shared.pipeline.consumer_wait(consumer.release_state, ptx::Scope::cluster);
+    consumer.shared.pipeline.consumer_wait(consumer.release_state);
     multiply_tile<part_n>(partial, stage.a.elements[own_row], stage.b.elements[0], false);
     const auto scale = consumer.load_scales();
     ptx::wgmma_wait_group<0>(partial);

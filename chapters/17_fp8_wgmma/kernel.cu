@@ -98,7 +98,7 @@ __device__ void consume_unpromoted(Shared& shared, const Params<T>& params, cons
 }
 
 /// The first `Shared::warps` warps of a block are the consumers, and its last warpgroup holds the
-/// three producer warps.
+/// three producer warps and the relay.
 template <typename Shared, bool promoted>
 __global__ void __launch_bounds__(threads<Shared>, 1)
     gemm_kernel(const __grid_constant__ Params<typename Shared::T> params) {
@@ -118,10 +118,15 @@ __global__ void __launch_bounds__(threads<Shared>, 1)
     ptx::mbarrier_init(shared.partials_arrived, 1);
     ptx::mbarrier_arrive_expect_tx(shared.partials_arrived,
                                    incoming * sizeof(Partials<Shared::block_n>));
+    if (plan.multicast) {
+      for (ptx::Barrier& barrier : shared.pair_landed) ptx::mbarrier_init(barrier, 1);
+    }
   }
   shared.pipeline.init(plan.multicast ? 2 * working_warps : working_warps,
                        full_arrivals<Shared>(params));
   plan.multicast ? ptx::barrier_cluster_relaxed() : __syncthreads();
+  // Letting the next kernel in only after the wait would cost the shortest products almost 1%.
+  ptx::griddepcontrol_launch_dependents();
 
   constexpr int producer_registers = Shared::consumers == 2 ? 40 : 32;
   static_assert(ptx::registers_suffice(producer_registers, Shared::consumers,
@@ -131,12 +136,14 @@ __global__ void __launch_bounds__(threads<Shared>, 1)
     if (warp == Shared::warps && ptx::elect_sync()) produce_tiles(shared, params, work);
     if (warp == Shared::warps + 1) produce_a_scales(shared, params, work);
     if (warp == Shared::warps + 2) produce_b_scales(shared, params, work);
+    if (warp == Shared::warps + 3 && plan.multicast && ptx::elect_sync()) {
+      relay_tiles(shared, params, work);
+    }
     ptx::cp_async_commit_group();
     ptx::cp_async_wait_group<0>();
   } else {
     ptx::setmaxnreg_inc<consumer_registers(Shared::consumers)>();
     if (warp >= working_warps) return;
-    ptx::griddepcontrol_wait_and_launch_dependents();
     if constexpr (!promoted) {
       consume_unpromoted(shared, params, work, warp);
     } else if constexpr (Shared::two_parts) {

@@ -19,7 +19,7 @@ template <typename Shared, typename T, typename BeginTile>
 __device__ PipelineState fill_stages(Shared& shared, const Params<T>& params, const Work& work,
                                      ptx::Scope scope, const BeginTile& begin_tile) {
   PipelineState state;
-  ptx::griddepcontrol_wait_and_launch_dependents();
+  ptx::griddepcontrol_wait();
   for (int index = work.first_tile; index < params.scheduler.count(); index += params.clusters) {
     auto fill = begin_tile(Shared::tile_corner(params, index));
 #pragma unroll 1
@@ -37,11 +37,11 @@ __device__ PipelineState fill_stages(Shared& shared, const Params<T>& params, co
 template <typename Shared, typename T>
 __device__ void produce_tiles(Shared& shared, const Params<T>& params, const Work& work) {
   const int own_b_row = blockIdx.x % 2 * (Shared::block_n / 2);
-  const auto produce = [&](ptx::Scope scope, const auto& load_b) {
+  const auto produce = [&](ptx::Scope scope, ptx::Barrier* landed, const auto& load_b) {
     return fill_stages(shared, params, work, scope, [&](Position tile) {
       return [&, tile](int stage, int k_tile) {
         const int k = k_tile * (swizzle_row_bytes / sizeof(T));
-        ptx::Barrier& full = shared.pipeline.full[stage];
+        ptx::Barrier& full = landed[stage];
         ptx::mbarrier_arrive_expect_tx(full, (params.a_rows + Shared::block_n) * swizzle_row_bytes);
         load_b(shared.stage[stage].b, Position{tile.col, k}, full);
         ptx::cp_async_bulk_tensor_load(&shared.stage[stage].a, params.a, {tile.row, k}, full);
@@ -49,21 +49,37 @@ __device__ void produce_tiles(Shared& shared, const Params<T>& params, const Wor
     });
   };
   if (params.plan.multicast) {
-    shared.pipeline.producer_tail(
-        produce(ptx::Scope::cluster, [&](auto& b, Position at, ptx::Barrier& full) {
+    shared.pipeline.producer_tail(produce(
+        ptx::Scope::cluster, shared.pair_landed, [&](auto& b, Position at, ptx::Barrier& full) {
           const Position own{static_cast<int>(1U * at.row + own_b_row), at.col};
           ptx::cp_async_bulk_tensor_multicast(b.elements[own_b_row], params.b, own, full, 2);
         }));
   } else if (params.scheduler.rows == 1) {  // Each weight is read once, so L2 need not keep it.
-    produce(ptx::Scope::cta, [&, evict_first = ptx::createpolicy_evict_first()](
-                                 auto& b, Position at, ptx::Barrier& full) {
-      ptx::cp_async_bulk_tensor_load(&b, params.b, at, full, evict_first);
-    });
+    produce(ptx::Scope::cta, shared.pipeline.full,
+            [&, evict_first = ptx::createpolicy_evict_first()](auto& b, Position at,
+                                                               ptx::Barrier& full) {
+              ptx::cp_async_bulk_tensor_load(&b, params.b, at, full, evict_first);
+            });
   } else {
-    produce(ptx::Scope::cta, [&](auto& b, Position at, ptx::Barrier& full) {
+    produce(ptx::Scope::cta, shared.pipeline.full, [&](auto& b, Position at, ptx::Barrier& full) {
       ptx::cp_async_bulk_tensor_load(&b, params.b, at, full);
     });
   }
+}
+
+/// With multicast, passes the news that a stage's tiles have landed on to its `full` barrier. A
+/// single thread calls this. The other block sends some of those bytes, so waiting for them takes
+/// the cluster's scope, which empties L1 and would cost the consumers up to 2% in every plan.
+template <typename Shared, typename T>
+__device__ void relay_tiles(Shared& shared, const Params<T>& params, const Work& work) {
+  PipelineState state;
+  fill_stages(shared, params, work, ptx::Scope::cta, [&](Position) {
+    return [&](int stage, int) {
+      ptx::mbarrier_wait_parity(shared.pair_landed[stage], state.phase, ptx::Scope::cluster);
+      ptx::mbarrier_arrive(shared.pipeline.full[stage]);
+      state.advance(Shared::stages);
+    };
+  });
 }
 
 /// A cursor that walks along K through one row of scales. `advance_past` moves it on when a K tile
@@ -139,7 +155,7 @@ __device__ void produce_b_scales(Shared& shared, const Params<T>& params, const 
 }
 
 /// Returns how many arrivals complete a stage's `full` barrier: the total of those that
-/// `produce_tiles`, `produce_a_scales` and `produce_b_scales` make.
+/// `produce_tiles` or `relay_tiles`, `produce_a_scales` and `produce_b_scales` make.
 template <typename Shared, typename T>
 __device__ int full_arrivals(const Params<T>& params) {
   return 1 + (params.tma_loads_scales ? 1 : warp_size) + Shared::segments;

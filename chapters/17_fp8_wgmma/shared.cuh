@@ -101,6 +101,7 @@ struct SharedStorage {
   StageScales scales[stages];
   Pipeline<stages> pipeline;
   ptx::Barrier partials_arrived;  // Completes when the other blocks' split-K partials have landed.
+  ptx::Barrier pair_landed[stages];  // With multicast, the tiles report here; see `relay_tiles`.
   static_assert(sizeof(stage) >= warps * sizeof(Partials<block_n>));
 
   /// Returns the top left corner in C of this block's part of the cluster's tile `index`.

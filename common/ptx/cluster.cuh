@@ -15,16 +15,23 @@ __device__ inline int cluster_ctarank() {
   return static_cast<int>(cuda::ptx::get_sreg_cluster_ctarank());
 }
 
-/// `barrier.cluster.arrive.relaxed` and then `barrier.cluster.wait` make this thread wait until
-/// every thread of the cluster has arrived here or exited.
+/// `barrier.cluster.arrive.relaxed` counts this thread at the cluster's barrier, and does not wait.
+__device__ inline void barrier_cluster_arrive_relaxed() {
+  cuda::ptx::barrier_cluster_arrive(cuda::ptx::sem_relaxed);
+}
+
+/// `barrier.cluster.wait` waits until every thread of the cluster has arrived or exited.
+__device__ inline void barrier_cluster_wait() { cuda::ptx::barrier_cluster_wait(); }
+
+/// Arrives at the cluster's barrier and waits there.
 ///
 /// This is weaker than cooperative groups' `cluster.sync()`, whose arrival is a release: there, as
 /// at `__syncthreads`, what a thread wrote before the barrier is visible to the others after it.
 /// Here the arrival is relaxed, so it does not wait for earlier writes and does not make them
 /// visible. Data that crosses this barrier needs a fence of its own, such as `fence_mbarrier_init`.
 __device__ inline void barrier_cluster_relaxed() {
-  cuda::ptx::barrier_cluster_arrive(cuda::ptx::sem_relaxed);
-  cuda::ptx::barrier_cluster_wait();
+  barrier_cluster_arrive_relaxed();
+  barrier_cluster_wait();
 }
 
 /// `mapa` maps an address in this block's shared memory to the same place in block `rank` of the

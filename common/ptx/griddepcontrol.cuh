@@ -27,7 +27,7 @@ __device__ inline void griddepcontrol_wait() {
 
 /// Waits for the kernel before this one, and only then lets the next one start. In the other order,
 /// the next kernel could run beside the one before this, and read its output too early. Each thread
-/// of a GEMM that touches an operand calls this first.
+/// that touches an operand calls this first.
 __device__ inline void griddepcontrol_wait_and_launch_dependents() {
   griddepcontrol_wait();
   griddepcontrol_launch_dependents();

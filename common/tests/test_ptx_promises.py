@@ -61,8 +61,8 @@ class Promises(unittest.TestCase):
             {"fence.proxy.async.shared::cta"},
         )
 
-    def test_a_gemm_lets_the_next_kernel_in_only_after_the_wait_for_the_last(self):
-        for chapter in CLUSTERS:
+    def test_an_fp16_gemm_lets_the_next_kernel_in_only_after_the_wait_for_the_last(self):
+        for chapter in CLUSTERS[:2]:
             self.assertEqual(
                 self.before(chapter, "griddepcontrol.launch_dependents"), {"griddepcontrol.wait"}
             )
