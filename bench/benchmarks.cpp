@@ -7,11 +7,12 @@
 #include <chrono>
 #include <set>
 
+#include "common/harness/cli/choose_variant.hpp"
 #include "common/harness/cli/options.hpp"
 #include "common/harness/errors.hpp"
 #include "common/harness/gpu/delay_kernels.hpp"
 #include "common/harness/time/rank_kernels.hpp"
-#include "common/harness/time/versus_baseline.hpp"
+#include "common/harness/time/steps.hpp"
 #include "common/jobs/gemm/job.hpp"
 
 namespace ladder {
@@ -81,12 +82,45 @@ void describe(benchmark::State& state, const Job& job, const Shape& shape) {
   }
 }
 
-void run(benchmark::State& state, const Gpu& gpu, const Chapter& chapter, const Form& form,
-         const Shape& shape) {
-  const Job& job = *form.job;
+void require_room(const Job& job, const Shape& shape) {
   require_memory(to_string(shape),
                  Testbed::bytes_needed(job, {"", shape}) + Timer::bytes_needed(job, shape),
                  free_bytes());
+}
+
+/// Records what every row has. Throws unless the kernel was right, and timed beside its baseline.
+void record(benchmark::State& state, const Job& job, const Result& result) {
+  require_passed(result.verdict);
+  if (result.baseline_samples.empty()) throw Error(Exit::refused, result.verdict.detail);
+
+  while (state.KeepRunning()) state.SetIterationTime(median(result.samples) / 1e6);
+  state.SetLabel(result.kernel);
+  describe(state, job, result.shape);
+  state.counters["baseline_us"] = median(result.baseline_samples);
+  state.counters["ratio"] = result.ratio();
+  state.counters["spread"] = spread(result.samples);
+  state.counters["error"] = result.verdict.error;
+  if (result.baseline_error) state.counters["baseline_error"] = *result.baseline_error;
+  for (const auto& [part, time_us] : result.part_us) state.counters["stage:" + part] = time_us;
+  int number = 0;
+  for (const auto& [name, verdict, time_us] : result.steps) {
+    state.counters[fmt::format("step:{:02}|{}", number++, name)] = time_us.value_or(0);
+  }
+  state.counters["flops"] = job.flops(result.shape);
+  state.counters["bytes"] = job.bytes(result.shape);
+}
+
+/// The steps that are timed beside this form at this shape, if any.
+std::vector<Step> steps_at(const Chapter& chapter, const Form& form, const Shape& shape) {
+  const bool listed = shape == chapter.shape_by_default(*form.job) ||
+                      std::ranges::count(chapter.step_shapes, shape) > 0;
+  return listed && &form == chapter.forms.data() ? chapter.steps : std::vector<Step>{};
+}
+
+void run(benchmark::State& state, const Gpu& gpu, const Chapter& chapter, const Form& form,
+         const Shape& shape) {
+  const Job& job = *form.job;
+  require_room(job, shape);
   Testbed testbed(job, {"", shape}, chapter.tiling, Place::gpu, default_seed);
   const Timer timer(testbed);
   const Kernel kernel = chapter.tunes_on_first_use
@@ -104,37 +138,36 @@ void run(benchmark::State& state, const Gpu& gpu, const Chapter& chapter, const 
       extras.push_back({{"read_us", floor->launch}});
     }
   }
-  const Result result =
-      time_versus_baseline(gpu, testbed, timer, {kernel}, rested, default_seed, extras);
-  require_passed(result.verdict);
-  if (result.baseline_samples.empty()) throw Error(Exit::refused, result.verdict.detail);
-
-  while (state.KeepRunning()) state.SetIterationTime(median(result.samples) / 1e6);
-  state.SetLabel(kernel.name);
-  describe(state, job, shape);
-  state.counters["baseline_us"] = median(result.baseline_samples);
-  state.counters["ratio"] = result.ratio();
-  state.counters["spread"] = spread(result.samples);
-  state.counters["error"] = result.verdict.error;
-  if (result.baseline_error) state.counters["baseline_error"] = *result.baseline_error;
+  const Result result = time_with_steps(
+      gpu, testbed, timer, {kernel}, steps_at(chapter, form, shape), rested, default_seed, extras);
+  record(state, job, result);
   if (chapter.study && &form == chapter.forms.data() && shape == chapter.shape_by_default(job)) {
     int number = 0;
     for (const auto& [what, value] : chapter.study()) {
       state.counters[fmt::format("study:{:02}|{}", number++, what)] = value;
     }
   }
-  for (const auto& [part, time_us] : result.part_us) state.counters["stage:" + part] = time_us;
-  state.counters["flops"] = job.flops(shape);
-  state.counters["bytes"] = job.bytes(shape);
   for (std::size_t i = 0; i < extras.size(); ++i) {
     state.counters[extras[i].kernel.name] = median(result.extra_samples[i]);
   }
   if (chapter.bench_against_all) state.counters["host_us"] = host_us(kernel, testbed.call());
 }
 
+/// Times the untuned choice, or the variant that contains this text, beside the baseline alone.
+void run_briefly(benchmark::State& state, const Gpu& gpu, const Chapter& chapter, const Form& form,
+                 const Shape& shape, const std::string& variant) {
+  const Job& job = *form.job;
+  require_room(job, shape);
+  Testbed testbed(job, {"", shape}, chapter.tiling, Place::gpu, default_seed);
+  const Timer timer(testbed);
+  const Kernel kernel = variant.empty() ? form.untuned(testbed.call(), chapter.folder.name)
+                                        : named_variant(form, testbed.call(), variant);
+  record(state, job, time_versus_baseline(gpu, testbed, timer, {kernel}, rested, default_seed));
+}
+
 /// Measures only the host's time, beside the baseline's. That is much quicker than a whole `run`.
-void run_on_host(benchmark::State& state, const Gpu& /*gpu*/, const Chapter& chapter,
-                 const Form& form, const Shape& shape) {
+void run_on_host(benchmark::State& state, const Chapter& chapter, const Form& form,
+                 const Shape& shape) {
   Testbed testbed(*form.job, {"", shape}, chapter.tiling, Place::gpu, default_seed);
   const Kernel kernel = form.untuned(testbed.call(), chapter.folder.name);
   require_passed(testbed.check(kernel));
@@ -143,38 +176,70 @@ void run_on_host(benchmark::State& state, const Gpu& /*gpu*/, const Chapter& cha
   state.counters["baseline_us"] = host_us(form.job->baseline(), testbed.call());
 }
 
-/// The first form is timed on the chapter's suites, and the others on their own, if any.
-std::set<Shape> shapes_of(const Chapter& chapter, const Form& form) {
-  std::set<Shape> shapes{chapter.shape_by_default(*form.job)};
-  const bool first = &form == &chapter.forms.front();
-  const auto suites = form.job->suites();
-  for (const std::string& name : first ? chapter.bench_suites : form.bench_suites) {
+std::set<Shape> shapes_in(const Job& job, const std::vector<std::string>& names) {
+  std::set<Shape> shapes;
+  const auto suites = job.suites();
+  for (const std::string& name : names)
     shapes.insert(suites.at(name).begin(), suites.at(name).end());
-  }
   return shapes;
 }
 
+/// The first form is timed on the chapter's suites and its steps' shapes, and the others on their
+/// own suites, if any.
+std::set<Shape> shapes_of(const Chapter& chapter, const Form& form) {
+  const bool first = &form == &chapter.forms.front();
+  std::set<Shape> shapes = shapes_in(*form.job, first ? chapter.bench_suites : form.bench_suites);
+  shapes.insert(chapter.shape_by_default(*form.job));
+  if (first) shapes.insert(chapter.step_shapes.begin(), chapter.step_shapes.end());
+  return shapes;
+}
+
+void add_benchmark(const std::string& name, int& failures,
+                   const std::function<void(benchmark::State&)>& measure) {
+  const auto body = [&failures, measure](benchmark::State& state) {
+    try {
+      measure(state);
+    } catch (const Error& error) {
+      if (error.exit() == Exit::wrong) ++failures;  // A refusal is only reported.
+      state.SkipWithError(error.what());
+    }
+  };
+  benchmark::RegisterBenchmark(name.c_str(), body)
+      ->Iterations(1)
+      ->UseManualTime()
+      ->Unit(benchmark::kMicrosecond);
+}
+
 void register_chapter(const Gpu& gpu, const Chapter& chapter, int& failures) {
+  std::set<std::string> names;
   for (const Form& form : chapter.forms) {
     for (const Shape& shape : shapes_of(chapter, form)) {
       const std::string name =
           fmt::format("{}/{}/{}", chapter.folder.name, form.label(), to_string(shape));
-      const auto add = [&](const std::string& suffix, auto* measurement) {
-        const auto body = [&, shape, measurement](benchmark::State& state) {
-          try {
-            measurement(state, gpu, chapter, form, shape);
-          } catch (const Error& error) {
-            if (error.exit() == Exit::wrong) ++failures;  // A refusal is only reported.
-            state.SkipWithError(error.what());
-          }
-        };
-        benchmark::RegisterBenchmark((name + suffix).c_str(), body)
-            ->Iterations(1)
-            ->UseManualTime()
-            ->Unit(benchmark::kMicrosecond);
-      };
-      add("", run);
-      if (chapter.bench_against_all) add("/host", run_on_host);
+      names.insert(name);
+      add_benchmark(name, failures,
+                    [&, shape](benchmark::State& state) { run(state, gpu, chapter, form, shape); });
+      if (!chapter.bench_against_all) continue;
+      add_benchmark(name + "/host", failures, [&, shape](benchmark::State& state) {
+        run_on_host(state, chapter, form, shape);
+      });
+    }
+  }
+  for (const BriefBench& brief : chapter.bench_briefly) {
+    const auto form = std::ranges::find(chapter.forms, brief.form, &Form::label);
+    if (form == chapter.forms.end()) {
+      throw Error(Exit::wrong, fmt::format("{} has no form {}", chapter.folder.name, brief.form));
+    }
+    std::set<Shape> shapes = shapes_in(*form->job, brief.suites);
+    shapes.insert(brief.shapes.begin(), brief.shapes.end());
+    const std::string label = brief.form + (brief.variant.empty() ? "" : "-" + brief.variant);
+    for (const Shape& shape : shapes) {
+      const std::string name =
+          fmt::format("{}/{}/{}", chapter.folder.name, label, to_string(shape));
+      if (!names.insert(name).second) continue;
+      add_benchmark(name, failures, [&, form, shape](benchmark::State& state) {
+        run_briefly(state, gpu, chapter, *form, shape, brief.variant);
+      });
     }
   }
 }

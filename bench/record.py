@@ -63,6 +63,8 @@ def to_record(benchmark: Record, run: str) -> Record:
         record["variants"] = sorted(variants, key=lambda variant: variant[-1])
     if findings := listed("study:"):
         record["study"] = [finding[1:] for finding in sorted(findings)]
+    if steps := listed("step:"):  # A step that refused the shape has the time 0.
+        record["steps"] = [[name, time_us or None] for _, name, time_us in sorted(steps)]
     if stages := listed("stage:"):
         record["stages"] = dict(stages)
     if operations := listed("operation:"):

@@ -10,20 +10,37 @@ if(LADDER_PROGRAMS)
   add_custom_target(chapters)
 endif()
 
-# ladder_chapter(NEEDS <architecture> [TUNABLE] [GPU_ONLY] [USES <chapter>...] [SWEEPS <flags>...])
+# ladder_chapter(NEEDS <architecture> [TUNABLE] [GPU_ONLY] [USES <chapter>...]
+#                [PART <folder> <architecture>] [SWEEPS <flags>...])
 #
 # Makes the calling folder a chapter: its kernels (every source but main.cpp, study.cpp and
 # *_test.cpp), its program, its place in the benchmark and its tests. NEEDS 80 means sm_80 or later,
 # and NEEDS 90a that architecture alone. A TUNABLE chapter's stored winners go stale when its code
 # changes. Only a capstone USES other chapters. Each of SWEEPS is a further --check test.
+# A PART is a folder of further kernels, which need a later architecture than the chapter does.
 # A GPU_ONLY chapter uses something that the emulator lacks, and gets no NAME.cpu.
+# The kernels in steps/N_name.cu go into the programs and the benchmark, but not into the library.
 function(ladder_chapter)
-  cmake_parse_arguments(PARSE_ARGV 0 chapter "TUNABLE;GPU_ONLY" "NEEDS" "USES;SWEEPS")
+  cmake_parse_arguments(PARSE_ARGV 0 chapter "TUNABLE;GPU_ONLY" "NEEDS" "USES;PART;SWEEPS")
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME name)
 
   file(GLOB sources CONFIGURE_DEPENDS *.cu *.cpp)
   list(FILTER sources EXCLUDE REGEX "${ladder_not_kernels}")
   list(TRANSFORM chapter_USES APPEND _kernels OUTPUT_VARIABLE used_kernels)
+  list(TRANSFORM chapter_USES PREPEND chapters/ OUTPUT_VARIABLE used_folders)
+  if(chapter_PART)
+    list(POP_FRONT chapter_PART part part_needs)
+    ladder_needs("${part_needs}")
+    file(GLOB part_sources CONFIGURE_DEPENDS ${part}/*.cu)
+    add_library(${name}_${part}_kernels STATIC ${part_sources})
+    set_target_properties(${name}_${part}_kernels PROPERTIES CUDA_ARCHITECTURES "${needs_architectures}")
+    target_link_libraries(${name}_${part}_kernels PUBLIC ladder_core)
+    if(LADDER_PROGRAMS AND LADDER_EMULATOR)
+      ladder_keep_emulated_ptx(${name}_${part}_kernels)
+    endif()
+    list(APPEND used_kernels ${name}_${part}_kernels)
+    list(APPEND used_folders chapters/${name}/${part})
+  endif()
   ladder_needs("${chapter_NEEDS}")
   add_library(${name}_kernels STATIC ${sources})
   set_target_properties(${name}_kernels PROPERTIES CUDA_ARCHITECTURES "${needs_architectures}")
@@ -38,7 +55,6 @@ function(ladder_chapter)
 
   set(hash "")
   if(chapter_TUNABLE)
-    list(TRANSFORM chapter_USES PREPEND chapters/ OUTPUT_VARIABLE used_folders)
     ladder_tuning_version(hash chapters/${name} ${used_folders})
   endif()
   if(LADDER_EMULATOR AND NOT chapter_GPU_ONLY)
@@ -55,19 +71,26 @@ function(ladder_chapter)
     LADDER_CHAPTER="${name}" LADDER_NEEDS=${needs_number} LADDER_NEEDS_EXACTLY=${needs_exactly}
     LADDER_SOURCE_HASH="${hash}" LADDER_EMULATED=${emulated})
 
+  file(GLOB step_sources CONFIGURE_DEPENDS steps/*.cu)
+  set(compiled ${name}_kernels)
+  if(step_sources)
+    add_library(${name}_steps STATIC ${step_sources})
+    set_target_properties(${name}_steps PROPERTIES CUDA_ARCHITECTURES "${needs_architectures}")
+    target_link_libraries(${name}_steps PUBLIC ladder_core)
+    list(PREPEND compiled ${name}_steps)
+  endif()
+
   add_executable(${name})
-  target_link_libraries(${name} PRIVATE ${name}_registration ${name}_kernels ladder_main)
+  target_link_libraries(${name} PRIVATE ${name}_registration ${compiled} ladder_main)
   if(name IN_LIST ladder_chapters)  # The documentation's example is a chapter, but not on the ladder.
-    set_property(GLOBAL APPEND PROPERTY ladder_registrations ${name}_registration ${name}_kernels)
+    set_property(GLOBAL APPEND PROPERTY ladder_registrations ${name}_registration ${compiled})
     add_dependencies(chapters ${name})
   endif()
 
   if(emulated)
-    if(needs_number LESS_EQUAL 90 AND NOT needs_exactly AND NOT 90 IN_LIST needs_architectures)
-      # The emulator is a Hopper, and its counters are to be those of Hopper's code.
-      set_property(TARGET ${name}_kernels APPEND PROPERTY CUDA_ARCHITECTURES 90-virtual)
-    endif()
-    ladder_keep_ptx(${name}_kernels)
+    foreach(target IN LISTS compiled)
+      ladder_keep_emulated_ptx(${target})
+    endforeach()
     ladder_emulated_chapter(${name}.cpu ${name} ${name}_kernels)
     add_dependencies(${name} ${name}.cpu)
   endif()
@@ -86,6 +109,33 @@ function(ladder_chapter)
     string(REGEX REPLACE " *--| " "." suffix "${flags}")
     ladder_sweep_test(${name} check${suffix} ${words})
   endforeach()
+  set(number 0)
+  foreach(source IN LISTS step_sources)
+    math(EXPR number "${number} + 1")
+    ladder_sweep_test(${name} check.step.${number} --step ${number})
+  endforeach()
+endfunction()
+
+# Keeps the PTX of a target, for the needs that `ladder_needs` last read. The emulator is a Hopper,
+# and its counters are to be those of Hopper's code.
+function(ladder_keep_emulated_ptx target)
+  if(needs_number LESS_EQUAL 90 AND NOT needs_exactly AND NOT 90 IN_LIST needs_architectures)
+    set_property(TARGET ${target} APPEND PROPERTY CUDA_ARCHITECTURES 90-virtual)
+  endif()
+  ladder_keep_ptx(${target})
+endfunction()
+
+# Gives the linter every chapter's main.cpp as one file, because each is a few lines on the same
+# headers. Nothing builds it.
+function(ladder_mains_as_one)
+  file(GLOB mains CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/chapters/*/main.cpp")
+  add_library(ladder_mains OBJECT EXCLUDE_FROM_ALL ${mains})
+  target_link_libraries(ladder_mains PRIVATE ladder_harness)
+  target_compile_definitions(ladder_mains PRIVATE
+    LADDER_CHAPTER="" LADDER_NEEDS=0 LADDER_NEEDS_EXACTLY=false LADDER_SOURCE_HASH="" LADDER_EMULATED=false)
+  ladder_compile_as_one(ladder_mains)
+  # Editors already have each file's command from its own chapter.
+  set_target_properties(ladder_mains_files PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endfunction()
 
 # On the GPU, which `--device` insists on; and at small sizes on the emulator.

@@ -15,5 +15,6 @@ endfunction()
 # Makes a program with this chapter's own main.cpp, which runs these kernels on the emulator.
 function(ladder_emulated_chapter program chapter kernels)
   add_executable(${program})
-  target_link_libraries(${program} PRIVATE ladder_emulator ladder_emulated_main ${chapter}_registration ${kernels})
+  target_link_libraries(${program} PRIVATE ladder_emulator ladder_emulated_main ${chapter}_registration ${kernels}
+                        $<TARGET_NAME_IF_EXISTS:${chapter}_steps>)
 endfunction()

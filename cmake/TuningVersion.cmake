@@ -1,14 +1,15 @@
 # The version that the tuning cache stores with a chapter's winners. See docs/tuning.md.
 
-# Sources that differ from a release's but whose variants take about the same times keep that release's
-# version, so that users' stored winners stay valid. Each entry is <hash of today's>=<version>.
+# Sources that differ from a release's but still have its variants, none of them slower, keep that
+# release's version, so that users' stored winners stay valid.
+# Each entry is <hash of today's>=<version>.
 set(ladder_same_kernels
-  6348c02253bc=1fcbd1777422  # Chapter 07
-  7c4d75fb94bc=91d3b167315f  # Chapter 13
-  110bf92f0afa=f49655540f19  # Chapter 14
-  94e0b9c49453=96171f33453d  # Chapter 15
-  253f063b2a25=bb75c032b9ba  # Chapter 17
-  8c909f5a740a=c04dad851b19  # Chapter 20
+  e8b312a1a6ee=1fcbd1777422  # Chapter 07
+  c586c9f5f52f=91d3b167315f  # Chapter 13
+  db91b48160bb=f49655540f19  # Chapter 14
+  c4d273f2d24b=96171f33453d  # Chapter 15
+  5db7478af1d3=bb75c032b9ba  # Chapter 17
+  f06422f557ff=c04dad851b19  # Chapter 20
 )
 
 # Sets `result` to a hash of the code that the kernels in these folders are compiled from. Comments
@@ -19,6 +20,7 @@ function(ladder_tuning_version result)
     file(GLOB files CONFIGURE_DEPENDS
          "${PROJECT_SOURCE_DIR}/${folder}/*.cu*" "${PROJECT_SOURCE_DIR}/${folder}/*.[ch]pp")
     list(FILTER files EXCLUDE REGEX "${ladder_not_kernels}")
+    list(FILTER files EXCLUDE REGEX "/coefficients\\.hpp$")  # A refit changes no kernel.
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
     foreach(file IN LISTS files)
       file(READ "${file}" text)

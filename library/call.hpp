@@ -53,7 +53,7 @@ class Call {
   template <typename To, typename From>
   ladder::Matrix<To> rows_as(const Matrix<From>& matrix) {
     if (matrix.order != Order::row_major) {
-      refuse("only scales, and A and B of gemm_fp8, may be column-major");
+      refuse("only scales, B of gemm, and A and B of gemm_fp8 may be column-major");
     }
     return stored<To>(matrix);
   }
@@ -69,6 +69,8 @@ class Call {
     return matrix.order == Order::row_major ? Scales::plain(stored<Float>(matrix))
                                             : Scales::transposed(stored<Float>(matrix));
   }
+
+  [[nodiscard]] bool ok() const { return status_.ok(); }
 
   void refuse(const char* rule) {
     if (status_.ok()) status_ = {Status::Code::refused, rule};

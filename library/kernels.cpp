@@ -20,8 +20,23 @@ constexpr Gpus hopper{90, 90, "column-major, e4m3fnuz and precise FP8 products n
 template <typename T>
 Status multiply(Matrix<const T> a, Matrix<const T> b, Matrix<T> c, const Context& context) {
   Call call;
+  if (b.order == Order::column_major) {
+    const ladder::GemmNN<T> args{call.rows(a), call.stored<const T>(b), call.rows(c)};
+    return call.run(ladder::production::gemm_nn<T>, args, context);
+  }
   const ladder::GemmNT<T> args{call.rows(a), call.rows(b), call.rows(c)};
   return call.run(ladder::production::gemm<T>, args, context);
+}
+
+template <typename T>
+std::size_t workspace_for(Matrix<const T> a, Matrix<const T> b, Matrix<T> c) {
+  Call call;
+  const ladder::GemmNT<T> args{call.rows(a), call.stored<const T>(b), call.rows(c)};
+  const bool sizes_agree = a.cols == b.cols && a.rows == c.rows && b.rows == c.cols;
+  if (!call.ok() || !sizes_agree || args.a.empty() || args.b.empty()) return 0;
+  return b.order == Order::column_major
+             ? ladder::production::workspace_bytes<T>(ladder::GemmNN<T>{args.a, args.b, args.c})
+             : ladder::production::workspace_bytes<T>(args);
 }
 
 template <typename To, typename From>
@@ -69,6 +84,14 @@ Status gemm(Matrix<const bf16> a, Matrix<const bf16> b, Matrix<bf16> c, const Co
   return multiply(a, b, c, context);
 }
 
+std::size_t gemm_workspace_bytes(Matrix<const fp16> a, Matrix<const fp16> b, Matrix<fp16> c) {
+  return workspace_for(a, b, c);
+}
+
+std::size_t gemm_workspace_bytes(Matrix<const bf16> a, Matrix<const bf16> b, Matrix<bf16> c) {
+  return workspace_for(a, b, c);
+}
+
 Status gemm_fp8(Matrix<const e4m3> a, Matrix<const e4m3> b, Matrix<const float> a_scale,
                 Matrix<const float> b_scale, Matrix<bf16> c, Precision precision,
                 const Context& context) {
@@ -80,8 +103,9 @@ Status gemm_fp8(Matrix<const e4m3> a, Matrix<const e4m3> b, Matrix<const float> 
       call.rows_as<const ladder::e4m3>(a), call.rows_as<const ladder::e4m3>(b),
       call.scales(a_scale), call.scales(b_scale), call.rows(c)};
   call.need(fp8);
-  return call.run(ladder::fp8_wgmma::can_run(args) ? ladder::fp8_wgmma::gemm<ladder::e4m3>
-                                                   : ladder::block_scaling::gemm,
+  return call.run(ladder::fp8_wgmma::can_run(args, translate(context))
+                      ? ladder::fp8_wgmma::gemm<ladder::e4m3>
+                      : ladder::block_scaling::gemm,
                   args, context);
 }
 
@@ -94,6 +118,14 @@ Status gemm_fp8(Matrix<const e4m3fnuz> a, Matrix<const e4m3fnuz> b, Matrix<const
 std::size_t gemm_fp8_workspace_bytes(std::int64_t m, std::int64_t n, std::int64_t k) {
   if (!is_valid_size(m) || !is_valid_size(n) || !is_valid_size(k)) return 0;
   return ladder::fp8_layouts::workspace_bytes(int(m), int(n), int(k));
+}
+
+std::size_t gemm_fp8_repack_bytes(Matrix<const e4m3> a, Matrix<const e4m3> b) {
+  Call call;
+  const auto left = call.rows_as<const ladder::e4m3>(a);
+  const auto right = call.rows_as<const ladder::e4m3>(b);
+  if (!call.ok() || left.empty() || right.empty()) return 0;
+  return ladder::fp8_wgmma::workspace_bytes(left, right);
 }
 
 Status quantize_activations(Matrix<const bf16> x, Matrix<e4m3> values, Matrix<float> scales,

@@ -31,7 +31,7 @@ sources() { find "${folders[@]}" -type f -regextype posix-extended -regex ".*\.(
 echo "clang-format"
 sources 'cu|cuh|cpp|hpp' | xargs clang-format-22 --dry-run --Werror
 echo "shellcheck"
-shellcheck -x run .ci/run scripts/*.sh
+shellcheck -x run .ci/run scripts/*.sh library/tests/*.sh
 
 # The download and mypy keep one core busy at most, so they run beside clang-tidy.
 lint_python &

@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include "candidate.cuh"
 #include "common/core/launch.cuh"
 #include "common/tile/register_tile.cuh"
 #include "common/tile/tile_order.hpp"
@@ -112,34 +113,16 @@ Status launch_candidate(const Gemm& args, const Context& context) {
   return launch<gemm_kernel<index>>(grid_for<index>(args), context, args);
 }
 
-/// Returns a candidate's name, which the ranking shows and the tuning cache stores.
-std::string name_of(const Config& config) {
-  using std::to_string;
-  const TileSizes& s = config.sizes;
-  const auto by = [](int first, int second) { return to_string(first) + "x" + to_string(second); };
-  return "block=" + by(s.block_m, s.block_n) + "x" + to_string(s.block_k) +
-         " warp=" + by(s.warp_m, s.warp_n) + " thread=" + by(s.thread_m, s.thread_n) +
-         " stages=" + to_string(config.stages);
-}
-
 /// Returns candidate `index` as a variant for the autotuner. It is ruled out if its sizes have a
-/// flaw, and is then never compiled, or if not even one of its blocks fits on this GPU.
+/// flaw, and is then never compiled.
 template <int index>
 Variant<Gemm> describe(const Gemm& args) {
-  const std::string name = name_of(candidates[index]);
-  if constexpr (constexpr const char* flaw = candidates[index].sizes.flaw(); flaw != nullptr) {
-    return {name, nullptr, flaw};
+  constexpr Config config = candidates[index];
+  const std::string name = name_of(config.sizes) + " stages=" + std::to_string(config.stages);
+  if constexpr (config.sizes.flaw() != nullptr) {
+    return {name, nullptr, config.sizes.flaw()};
   } else {
-    using std::to_string;
-    const Grid grid = grid_for<index>(args);
-    const int resident = resident_blocks<gemm_kernel<index>>(grid);
-    if (resident == 0) {
-      return {name, nullptr,
-              "its " + to_string(grid.shared_bytes) +
-                  " bytes of shared memory, or its registers, "
-                  "do not fit this GPU"};
-    }
-    return {name, launch_candidate<index>, "", Waves{grid.blocks, resident}};
+    return variant_of<gemm_kernel<index>>(name, grid_for<index>(args), launch_candidate<index>);
   }
 }
 
@@ -149,7 +132,7 @@ Status gemm(const Gemm& args, const Context& context) { return launch_candidate<
 
 std::vector<Variant<Gemm>> variants(const Gemm& args) {
   return [&]<int... index>(std::integer_sequence<int, index...>) {
-    return std::vector{describe<index>(args)...};
+    return std::vector{describe<index>(args)..., sliced_variant(args)};
   }(std::make_integer_sequence<int, std::size(candidates)>{});
 }
 

@@ -32,10 +32,6 @@ static_assert(ptx::registers_suffice(producer_registers, consumers, consumer_reg
 /// Both blocks fill each stage and both release it, so every wait has the cluster's scope.
 constexpr auto scope = ptx::Scope::cluster;
 
-/// The scheduler walks C in groups of this many rows of cluster tiles. A wave of 64 clusters then
-/// works on a square of C, 2048 on a side.
-constexpr int group_m = 8;
-
 /// Weights that are read only once are loaded with an evict-first hint up to this `block_n`, which
 /// is as far as the hint measured faster.
 constexpr int evict_first_max_block_n = 176;

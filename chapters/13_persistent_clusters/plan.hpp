@@ -19,6 +19,10 @@ constexpr int max_block_n = 256;
 constexpr int block_k = swizzle_cols;
 constexpr int cluster = 2;  ///< The blocks in a cluster.
 
+/// The scheduler walks C in groups of this many rows of cluster tiles. A wave of 64 clusters then
+/// works on a square of C, 2048 on a side.
+constexpr int group_m = 8;
+
 /// One choice of tile, and of which matrix is which operand of the MMA.
 struct Plan {
   int block_n = max_block_n;

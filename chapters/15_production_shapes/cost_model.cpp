@@ -2,79 +2,138 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "common/tune/cost_terms.hpp"
+#include "workload.hpp"
 
 namespace ladder::production {
 namespace {
 
-// These nine constants were fitted to the times of some 900 pairs of plan and shape on an H100.
-// `memory_bytes_per_ns` and the rest are coefficients of that fit, not measurements of the card:
-// docs/h100.md has the measured bandwidth.
-constexpr double launch_ns = 2860;    // The time before a kernel's first byte and after its last.
-constexpr double wgmma_ns = 1.113;    // The time to multiply 64 rows by one column of a K tile.
-constexpr double arrival_ns = 0.629;  // The time for one row of a K tile to enter an SM.
-constexpr double k_tile_ns = 30.9;    // The time that barriers and the loop add to each K tile.
-constexpr double store_ns = 0.135;    // The epilogue's time for each element of a tile.
-constexpr double split_ns = 0.1;      // The extra time for each element to add split-K partials.
-constexpr double memory_bytes_per_ns = 3255;
-// L2 has a rate for each matrix: many SMs ask for the same rows of A at once, and few for the same
-// rows of B.
-constexpr double l2_a_bytes_per_ns = 19200;
-constexpr double l2_b_bytes_per_ns = 8630;
+constexpr double element_bytes = 2;
 
-constexpr int element_bytes = 2;
+/// Returns how many times an operand's bytes are served. Readers that ask for a row at about the
+/// same time are often answered as one, so the copies grow with the readers at first, but never
+/// pass `limit`. Each reader after the first counts as `share` of one.
+double copies(const Reads& reads, double limit, double share = 1) {
+  const double readers = 1 + (reads.together - 1) * share;
+  return reads.readers / reads.together * readers * limit / (limit + readers - 1);
+}
+
+/// Estimates a K tile's time. The slowest of four things sets it: the wgmmas, the arrival of the
+/// bytes, their latency spread over the stages, and the loop itself.
+double k_tile_ns(const Coefficients& fitted, const Problem& problem, const Workload& work) {
+  const double multiply =
+      tune::multiply_ns(fitted.wgmma_ns / problem.machine.tensor_share, work.block_m, work.block_n);
+  const double wait = fitted.latency_ns / (work.stages - 1);
+  // This is their 8-norm, which stays closer to the largest than the 4-norm does.
+  return std::sqrt(tune::four_norm(multiply * multiply, work.arrive_ns * work.arrive_ns,
+                                   tune::four_norm(wait * wait, work.loop_ns * work.loop_ns, 0)));
+}
+
+/// Estimates a Hopper kernel's time. `repacked` says whether it follows the repacking kernel.
+double hopper_ns(const Coefficients& fitted, const Problem& problem, const Workload& work,
+                 bool repacked) {
+  const tune::Machine& machine = problem.machine;
+  const double clock = machine.clock_ghz / tune::h100_clock_ghz;
+  const double busy = work.blocks / work.waves / machine.usable_sms(1);
+  const double drift = work.clustered ? 0 : fitted.drift * (1 - 1 / work.waves);
+  const double mainloops =
+      work.waves * work.k_tiles * work.k_tile_share * k_tile_ns(fitted, problem, work);
+  const double sm =
+      (mainloops + (work.waves - 1) * work.next_wave_ns) * (1 + fitted.droop * busy) * (1 + drift);
+
+  // Without clusters, consecutive blocks are neighbours on the chip. But a kernel that starts while
+  // the repacking ends gets its SMs in no such order.
+  const bool in_order = !work.clustered && !repacked;
+  const auto bytes = [&](double limit, double neighbours) {
+    return work.near.bytes * copies(work.near, limit, in_order ? neighbours : 1) +
+           work.far.bytes * copies(work.far, limit);
+  };
+  const double output = element_bytes * problem.m * problem.n * fitted.output_share;
+  const double memory = (bytes(fitted.memory_copies, fitted.memory_neighbours) + output) /
+                        (fitted.memory_share * machine.memory_bytes_per_ns);
+  const double l2 = bytes(work.l2_copies, fitted.l2_neighbours) / fitted.l2_bytes_per_ns;
+  return work.fixed_ns + tune::four_norm(sm / clock, memory, l2 / clock);
+}
+
+/// Estimates the portable kernel's time.
+double plan_ns(const Coefficients& fitted, const Problem& problem, const portable::Plan& plan,
+               bool repacked) {
+  const portable::Tile& tile = portable::tiles.at(plan.tile);
+  const int splits = plan.splits;
+  const tune::Machine& machine = problem.machine;
+  const double clock = machine.clock_ghz / tune::h100_clock_ghz;
+  const double blocks =
+      1.0 * ceil_div(problem.m, tile.block_m) * ceil_div(problem.n, tile.block_n) * splits;
+  const double k_tiles = ceil_div(ceil_div(problem.k, tile.block_k), splits);
+  const double stage_elements = 1.0 * (tile.block_m + tile.block_n) * tile.block_k;
+  const double room =
+      std::floor(machine.shared_bytes / (stage_elements * element_bytes * tile.stages));
+  const double sm_blocks = std::ceil(blocks / machine.usable_sms(1));
+  const double waves = std::ceil(sm_blocks / std::clamp<double>(room, 1, tile.blocks_per_sm()));
+
+  // On an H100, mma.sync reaches only this share of the tensor cores' speed.
+  constexpr double mma_share = 0.62;
+  const bool aligned = repacked || problem.repack_bytes == 0;
+  const bool shifted = !aligned && !problem.inputs_half_aligned;
+  const double multiply_adds = 1.0 * tile.block_m * tile.block_n * tile.block_k;
+  const double multiply =
+      multiply_adds * fitted.mma_ns / std::min(1.0, machine.tensor_share / mma_share);
+  const double move =
+      stage_elements * (fitted.copy_ns + (aligned || shifted ? 0 : fitted.half_copy_ns)) +
+      multiply_adds * (1.0 / tile.warp_m + 1.0 / tile.warp_n) *
+          (fitted.fragment_ns + (shifted ? fitted.shifted_fragment_ns : 0));
+  // Blocks that share an SM add up their work, but wait at the same time.
+  const double work = sm_blocks * (multiply + move) + waves * fitted.step_ns * 256 / tile.threads();
+  const double wait = waves * fitted.portable_latency_ns / (tile.stages - 1);
+  const double sm = k_tiles * tune::four_norm(work / clock, wait, 0);
+
+  const double m = problem.m;
+  const double memory = element_bytes * ((m + problem.n) * problem.k + m * problem.n) /
+                        (fitted.portable_memory_share * machine.memory_bytes_per_ns);
+  const double l2_bytes = blocks * k_tiles * tile.block_k * element_bytes *
+                          (std::min<double>(m, tile.block_m) + tile.block_n);
+  const double l2 =
+      l2_bytes / (fitted.portable_l2_bytes_per_ns * clock) * tune::h100_sms / machine.usable_sms(1);
+  const double epilogue =
+      sm_blocks * tile.block_m * tile.block_n * tile.warps_k * fitted.portable_store_ns;
+  const double split =
+      splits > 1 ? fitted.portable_split_ns + m * problem.n * splits * fitted.portable_partial_ns
+                 : 0;
+  return fitted.portable_launch_ns + tune::four_norm(sm, memory, l2) + epilogue / clock + split;
+}
+
+template <typename Plan>
+double plan_ns(const Coefficients& fitted, const Problem& problem, const Plan& plan,
+               bool repacked) {
+  return hopper_ns(fitted, problem, workload(fitted, problem, plan), repacked);
+}
+
+double plan_ns(const Coefficients& /*fitted*/, const Problem& /*problem*/, Fixed /*kernel*/,
+               bool /*repacked*/) {
+  return std::numeric_limits<double>::infinity();
+}
 
 }  // namespace
 
-Workload workload(const Problem& problem, const decode::Plan& plan) {
-  const decode::Geometry geometry(plan, problem.m);
-  const double blocks = 1.0 * ceil_div(problem.n, plan.block_n) * geometry.groups * plan.cluster();
-  const double waves = std::ceil(blocks / problem.machine.usable_sms(plan.cluster()));
-  return {.blocks = blocks,
-          .waves = waves,
-          .k_tiles = 1.0 * ceil_div(problem.k, decode::block_k * plan.splits),
-          .block_m = geometry.block_m,
-          .block_n = plan.block_n,
-          .a_rows = 1.0 * geometry.block_m,
-          .b_rows = plan.block_n / (plan.multicast ? 2.0 : 1.0),
-          .exposed_epilogues = waves,
-          .split_k = plan.splits > 1};
+double estimate_us(const Coefficients& fitted, const Problem& problem, const Choice& choice) {
+  double ns = std::visit(
+      [&](const auto& plan) { return plan_ns(fitted, problem, plan, choice.repack); }, choice.plan);
+  if (choice.repack) {
+    ns += fitted.repack_launch_ns + static_cast<double>(problem.repack_bytes) /
+                                        (fitted.repack_share * problem.machine.memory_bytes_per_ns);
+  }
+  return ns / 1000;
 }
 
-Workload workload(const Problem& problem, const persistent_clusters::Plan& plan) {
-  using namespace persistent_clusters;
-  const int mma_a_rows = plan.swap_ab ? problem.n : problem.m;
-  const int mma_b_rows = plan.swap_ab ? problem.m : problem.n;
-  const double blocks =
-      1.0 * ceil_div(mma_a_rows, cluster * block_m) * ceil_div(mma_b_rows, plan.block_n) * cluster;
-  const double mma_b_rows_fetched = 1.0 * plan.block_n / cluster;
-  return {.blocks = blocks,
-          .waves = std::ceil(blocks / problem.machine.usable_sms(cluster)),
-          .k_tiles = 1.0 * ceil_div(problem.k, block_k),
-          .block_m = block_m,
-          .block_n = plan.block_n,
-          .a_rows = plan.swap_ab ? mma_b_rows_fetched : block_m,
-          .b_rows = plan.swap_ab ? block_m : mma_b_rows_fetched,
-          .exposed_epilogues = 1,
-          .split_k = false};
-}
-
-double estimate_us(const Problem& problem, const Workload& work) {
-  const double m = problem.m;
-  const double n = problem.n;
-  const double k = problem.k;
-  const double multiply =
-      tune::multiply_ns(wgmma_ns / problem.machine.tensor_share, work.block_m, work.block_n);
-  const double arrive = arrival_ns * (work.block_m + work.block_n);
-
-  const double sm = work.waves * work.k_tiles * (std::max(multiply, arrive) + k_tile_ns);
-  const double memory = element_bytes * (m * k + n * k + m * n) / memory_bytes_per_ns;
-  const double l2 = work.blocks * work.k_tiles * swizzle_row_bytes *
-                    (work.a_rows / l2_a_bytes_per_ns + work.b_rows / l2_b_bytes_per_ns);
-  const double epilogue = work.exposed_epilogues * work.block_m * work.block_n *
-                          (store_ns + (work.split_k ? split_ns : 0));
-  return (launch_ns + tune::four_norm(sm, memory, l2) + epilogue) / 1000;
+double discount(const Problem& problem, const Choice& choice) {
+  const auto* plan = std::get_if<decode::Plan>(&choice.plan);
+  if (plan == nullptr) return 1;
+  const decode::Geometry geometry(*plan, problem.m);
+  const int clusters = problem.machine.usable_sms(plan->cluster()) / plan->cluster();
+  const bool one_pass = geometry.groups == 1 && ceil_div(problem.n, plan->block_n) <= clusters;
+  return one_pass && geometry.consumers <= 2 ? 0.975 : 1;
 }
 
 }  // namespace ladder::production

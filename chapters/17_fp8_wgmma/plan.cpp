@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 #include "common/tune/cost_terms.hpp"
 #include "common/tune/memo.hpp"
@@ -10,41 +9,27 @@
 namespace ladder::fp8_wgmma {
 namespace {
 
-// The cost model's coefficients, fitted to the times of some 800 pairs of plan and shape on an
-// H100. None is a measurement of the card, not even `memory_bytes_per_ns`: docs/h100.md has the
-// measured bandwidth.
-constexpr double launch_ns = 2820;   // The time before the first byte and after the last.
-constexpr double cluster_ns = 300;   // The extra time to start clusters rather than single blocks.
-constexpr double wgmma_ns = 1.2;     // The wgmma time of one stage, for 64 rows by one column.
-constexpr double stage_ns = 21;      // The part of each stage's barrier time that nothing hides.
-constexpr double wait_ns = 84;       // A consumer's time to wait, release a stage and issue again.
-constexpr double promote_ns = 1.11;  // A consumer's time to promote one column.
-constexpr double tile_ns = 550;      // The time to go from one tile to the next.
-constexpr double store_ns = 0.051;   // The time to store one element of the last tile.
-constexpr double split_ns = 0.085;   // The time to add up one element's split-K partials.
-constexpr double memory_bytes_per_ns = 3250;
-// Multicast asks L2 for fewer bytes, but it measured no faster, so the model counts the same bytes.
-constexpr double l2_bytes_per_ns = 11500;
-
-/// Calls `visit` with every plan that the cost model and the tuner may choose.
+/// Calls `visit` with each of the `candidates`, and allocates nothing.
 template <typename Visit>
-void for_each_plan(const Visit& visit) {
-  for (const int consumers : {2, 3}) {
+void for_each_candidate(const Problem& problem, const Visit& visit) {
+  for (const int consumers : {2, 3, 1}) {
+    // With so few rows, a plan of two consumers already runs only one.
+    if (consumers == 1 && problem.m <= rows_per_consumer) continue;
     for (int block_n = max_block_n(consumers); block_n >= min_block_n(consumers);
          block_n -= block_n_step) {
-      for (int splits = 1; splits <= (consumers == 2 ? max_splits : 1); splits *= 2) {
+      for (int splits = 1; splits <= (consumers < 3 ? max_splits : 1); splits *= 2) {
         visit(Plan{.block_n = block_n, .splits = splits, .consumers = consumers});
       }
-      visit(Plan{.block_n = block_n, .multicast = true, .consumers = consumers});
+      if (consumers > 1) visit(Plan{.block_n = block_n, .multicast = true, .consumers = consumers});
     }
   }
 }
 
-Plan search(const Sizes& sizes, const tune::Machine& machine) {
+Plan search(const Problem& problem) {
   Plan best;
   double best_time = INFINITY;
-  for_each_plan([&](const Plan& plan) {
-    if (const double time = estimate_us(plan, sizes, machine); time < best_time) {
+  for_each_candidate(problem, [&](const Plan& plan) {
+    if (const double time = estimate_us({}, problem, plan); time < best_time) {
       best = plan;
       best_time = time;
     }
@@ -52,49 +37,106 @@ Plan search(const Sizes& sizes, const tune::Machine& machine) {
   return best;
 }
 
+/// Estimates a stage's time: the longest of the tensor cores' time for all consumers, one
+/// consumer's cycle of multiplying and promoting, and the time to load it.
+double estimate_stage_ns(const Coefficients& c, const Problem& problem, const Plan& plan,
+                         int rows) {
+  const double column_ns = c.wgmma_ns / problem.machine.tensor_share;
+  const double tensor_cores = tune::multiply_ns(column_ns, rows, plan.block_n) +
+                              (rows > default_block_m ? c.idle_of_three_ns : c.idle_ns);
+  const double cycle = tune::multiply_ns(column_ns, rows_per_consumer, plan.block_n) + c.wait_ns +
+                       c.promote_ns * plan.block_n;
+  const int overhang = plan.may_move_rows() ? 0 : (rows - problem.m % rows) % rows;
+  const double load =
+      (rows + plan.block_n) * swizzle_row_bytes / c.sm_bytes_per_ns + overhang * c.overhang_ns;
+  return std::max({tensor_cores, cycle, load});
+}
+
+/// Estimates the time to read A and B from memory, and to write C.
+double estimate_memory_ns(const Coefficients& c, const Problem& problem, const Plan& plan) {
+  const auto& [m, n, k_tiles, machine] = problem;
+  const bool second_reader = streams_weights(m) && m > plan.block_m();
+  const double b_rows = n * (1 + (second_reader ? c.second_reader_share : 0));
+  return ((m + b_rows) * k_tiles * swizzle_row_bytes + 2.0 * m * n) /
+         (c.memory_share * machine.memory_bytes_per_ns);
+}
+
 }  // namespace
 
-double estimate_us(const Plan& plan, const Sizes& sizes, const tune::Machine& machine) {
-  const int rows = std::min(sizes.m, plan.block_m());
-  const int at_once = machine.usable_sms(plan.cluster()) / plan.cluster();
+Status check(const Plan& plan) {
+  if (plan.consumers < 1 || plan.consumers > 3) {
+    return Status::refused("a plan has 1, 2 or 3 consumers");
+  }
+  if (plan.block_n % block_n_step != 0 || plan.block_n < min_block_n(plan.consumers) ||
+      plan.block_n > max_block_n(plan.consumers)) {
+    return Status::refused("no kernel was compiled for the plan's tile width");
+  }
+  const bool may_split = !plan.multicast && !plan.unpromoted && plan.consumers < 3;
+  const bool splits_evenly = plan.splits == 2 || plan.splits == max_splits;
+  if (plan.splits != 1 && (!may_split || !splits_evenly)) {
+    return Status::refused("a plan has 1, 2 or 4 splits; only 1 if it has pairs or 3 consumers");
+  }
+  if (plan.unpromoted && (plan.block_n != scale_block || plan.consumers != 2)) {
+    return Status::refused("an unpromoted plan has a width of 128 and 2 consumers");
+  }
+  return {};
+}
+
+std::vector<Plan> candidates(const Problem& problem) {
+  std::vector<Plan> all;
+  for_each_candidate(problem, [&](const Plan& plan) { all.push_back(plan); });
+  return all;
+}
+
+double estimate_us(const Coefficients& c, const Problem& problem, const Plan& plan) {
+  const int at_once = problem.machine.usable_sms(plan.cluster()) / plan.cluster();
   if (at_once == 0) return INFINITY;
-  const double clusters = 1.0 *
-                          ceil_div(sizes.m, plan.multicast ? 2 * plan.block_m() : plan.block_m()) *
-                          ceil_div(sizes.n, plan.block_n);
+  const int rows = std::clamp(problem.m, 1, plan.block_m());
+  const int consumers = ceil_div(rows, rows_per_consumer);
+  const double clusters =
+      1.0 * ceil_div(problem.m, plan.cluster_m()) * ceil_div(problem.n, plan.block_n);
   const double waves = std::ceil(clusters / at_once);
-  const double k_tiles = ceil_div(sizes.k_tiles, plan.splits);
-  const double column_ns = wgmma_ns / machine.tensor_share;
+  const double k_tiles = ceil_div(problem.k_tiles, plan.splits);
+  const double stages = clusters * plan.cluster() * k_tiles;  // Those of all blocks together.
+  const double stage_bytes = (rows + plan.block_n) * swizzle_row_bytes;
 
-  // With a single partial accumulator, a consumer's own wgmmas do not overlap its promotion.
-  const double own_wgmmas = accumulators_fit(3, plan.consumers, plan.block_n)
-                                ? 0
-                                : tune::multiply_ns(column_ns, rows_per_consumer, plan.block_n);
-  const bool two_parts = needs_two_parts(plan.consumers, plan.block_n);
-  // A stage takes the longer of the tensor cores' time for all consumers and one consumer's cycle.
-  const double stage =
-      std::max(tune::multiply_ns(column_ns, rows, plan.block_n) + stage_ns,
-               own_wgmmas + (two_parts ? 3 : 1) * wait_ns + promote_ns * plan.block_n);
-  const double sm = waves * (k_tiles * stage + (two_parts ? launch_ns : tile_ns));
-  const double memory =
-      ((1.0 * sizes.m + sizes.n) * sizes.k_tiles * swizzle_row_bytes + 2.0 * sizes.m * sizes.n) /
-      memory_bytes_per_ns;
-  const double l2 = clusters * plan.cluster() * k_tiles * swizzle_row_bytes *
-                    (rows + plan.block_n) / l2_bytes_per_ns;
-  const double start = launch_ns + (plan.cluster() > 1 ? cluster_ns : 0);
-  const double end = rows * plan.block_n * (store_ns + (plan.splits > 1 ? waves * split_ns : 0));
-  return (start + tune::four_norm(sm, memory, l2) + end) / 1000;
+  // The epilogue stores whole subtiles, so it pays for a `block_n` that is rounded up to theirs.
+  const double cols = round_up(plan.block_n, subtile_cols);
+  const double sent = 1.0 * rows * plan.block_n * (plan.splits - 1) / plan.splits;
+  const double start =
+      c.launch_ns + (plan.cluster() > 1 ? c.cluster_ns : 0) + stage_bytes * c.fill_ns;
+  const double end =
+      rows * cols * c.store_ns + (plan.splits - 1) * c.split_ns + sent * c.partial_ns;
+  const double between_tiles =
+      plan.takes_one_tile() ? end + c.relaunch_ns
+                            : c.tile_ns + consumers * rows_per_consumer * cols * c.staging_ns;
+  const double sm =
+      (waves * k_tiles * estimate_stage_ns(c, problem, plan, rows) + (waves - 1) * between_tiles) *
+      tune::h100_clock_ghz / problem.machine.clock_ghz;
+
+  // Power is one limit for the whole card, so SMs that stand idle give some of their time back.
+  const int segments = plan.block_n / segment_of(plan.block_n);
+  const double power =
+      stages / problem.machine.usable_sms(1) *
+      (tune::multiply_ns(c.powered_wgmma_ns, rows, plan.block_n) + stage_bytes * c.powered_byte_ns +
+       consumers * segments * c.powered_segment_ns);
+  // L2 keeps up while neighbouring SMs ask for the same lines, which under split-K fewer do.
+  const double l2_rate =
+      plan.splits == 2 ? c.l2_two_splits_bytes_per_ns : c.l2_four_splits_bytes_per_ns;
+  const double l2 = plan.splits > 1 ? stages * stage_bytes / l2_rate : 0;
+  const double memory = estimate_memory_ns(c, problem, plan);
+  return (start + tune::four_norm(tune::four_norm(sm, power, 0), memory, l2) + end) / 1000;
 }
 
-Plan choose(const Sizes& sizes, const tune::Machine& machine) {
-  thread_local tune::Memo<std::pair<Sizes, tune::Machine>, Plan> memo;
-  return memo.get({sizes, machine}, [&] { return search(sizes, machine); });
+Plan choose(const Problem& problem) {
+  thread_local tune::Memo<Problem, Plan> memo;
+  return memo.get(problem, [&] { return search(problem); });
 }
 
-std::vector<Plan> plans(const Sizes& sizes, const tune::Machine& machine) {
-  std::vector<Plan> all{choose(sizes, machine)};
-  for_each_plan([&](const Plan& plan) {
-    if (name_of(plan) != name_of(all.front())) all.push_back(plan);
-  });
+std::vector<Plan> plans(const Problem& problem) {
+  std::vector<Plan> all = candidates(problem);
+  const auto best = std::ranges::find(all, choose(problem));
+  if (best != all.end()) std::rotate(all.begin(), best, best + 1);
   return all;
 }
 

@@ -11,58 +11,70 @@
 
 namespace ladder::fp8_wgmma {
 
-/// Runs a producer's loop over this block's tiles, and returns the pipeline's final state. For each
-/// tile, `begin_tile(corner)` does the set-up and returns a function `fill(stage, k_tile)`. That is
-/// called for each K tile, as soon as the stage is empty. Only this block's consumers read its
-/// scales, so their producers wait with the block's `scope` even in a cluster.
+/// Runs a producer's loop over this block's tiles, of which the first starts at `corner`. For each
+/// tile, `begin_tile(corner)` does the set-up and returns a function `fill(state, k_tile)`. That is
+/// called for each K tile, as soon as this block's consumers have released the stage.
 template <typename Shared, typename T, typename BeginTile>
-__device__ PipelineState fill_stages(Shared& shared, const Params<T>& params, const Work& work,
-                                     ptx::Scope scope, const BeginTile& begin_tile) {
+__device__ void fill_stages(Shared& shared, const Params<T>& params, const Work& work,
+                            Position corner, const BeginTile& begin_tile) {
   PipelineState state;
   ptx::griddepcontrol_wait();
-  for (int index = work.first_tile; index < params.scheduler.count(); index += params.clusters) {
-    auto fill = begin_tile(Shared::tile_corner(params, index));
+  for (int index = work.first_tile;; corner = Shared::tile_corner(params, index)) {
+    auto fill = begin_tile(corner);
 #pragma unroll 1
     for (int k_tile = work.first_k_tile; k_tile < work.first_k_tile + work.k_tiles; ++k_tile) {
-      shared.pipeline.producer_wait(state, scope);
-      fill(state.stage, k_tile);
+      shared.pipeline.producer_wait(state);
+      fill(state, k_tile);
       state.advance(Shared::stages);
     }
+    index += params.clusters;
+    if (index >= params.scheduler.count()) return;
   }
-  return state;
 }
 
-/// Loads the tiles of A and B by TMA. A single thread calls this. With multicast, each block of the
-/// cluster loads half of B's tile and sends it to both.
+/// With multicast, loads half of B's tile into both blocks of the cluster. First each block's
+/// producer tells the other that its own copy of the stage is empty.
 template <typename Shared, typename T>
-__device__ void produce_tiles(Shared& shared, const Params<T>& params, const Work& work) {
-  const int own_b_row = blockIdx.x % 2 * (Shared::block_n / 2);
-  const auto produce = [&](ptx::Scope scope, ptx::Barrier* landed, const auto& load_b) {
-    return fill_stages(shared, params, work, scope, [&](Position tile) {
-      return [&, tile](int stage, int k_tile) {
+__device__ void multicast_b(Shared& shared, const Params<T>& params, PipelineState state,
+                            Position at) {
+  const unsigned rank = blockIdx.x % 2;
+  const unsigned own_row = rank * (Shared::block_n / 2);
+  ptx::mbarrier_arrive_cluster(1 - rank, shared.pair_empty[state.stage]);
+  ptx::mbarrier_wait_parity(shared.pair_empty[state.stage], state.phase, ptx::Scope::cluster);
+  ptx::cp_async_bulk_tensor_multicast(shared.stage[state.stage].b.elements[own_row], params.b,
+                                      {static_cast<int>(at.row + own_row), at.col},
+                                      shared.pair_landed[state.stage], 2);
+}
+
+/// Loads the tiles of A and B by TMA. A single thread calls this. Each way to load B gets a loop of
+/// its own, because a branch inside the loop would delay every load.
+template <typename Shared, typename T>
+__device__ void produce_tiles(Shared& shared, const Params<T>& params, const Work& work,
+                              Position corner) {
+  const int bytes = (params.a_rows + Shared::block_n) * swizzle_row_bytes;
+  const auto produce = [&](ptx::Barrier* landed, const auto& load_b) {
+    fill_stages(shared, params, work, corner, [&](Position tile) {
+      return [&, tile](PipelineState state, int k_tile) {
         const int k = k_tile * (swizzle_row_bytes / sizeof(T));
-        ptx::Barrier& full = landed[stage];
-        ptx::mbarrier_arrive_expect_tx(full, (params.a_rows + Shared::block_n) * swizzle_row_bytes);
-        load_b(shared.stage[stage].b, Position{tile.col, k}, full);
-        ptx::cp_async_bulk_tensor_load(&shared.stage[stage].a, params.a, {tile.row, k}, full);
+        ptx::Barrier& full = landed[state.stage];
+        ptx::mbarrier_arrive_expect_tx(full, bytes);
+        load_b(state, Position{tile.col, k}, full);
+        ptx::cp_async_bulk_tensor_load(&shared.stage[state.stage].a, params.a, {tile.row, k}, full);
       };
     });
   };
   if (params.plan.multicast) {
-    shared.pipeline.producer_tail(produce(
-        ptx::Scope::cluster, shared.pair_landed, [&](auto& b, Position at, ptx::Barrier& full) {
-          const Position own{static_cast<int>(1U * at.row + own_b_row), at.col};
-          ptx::cp_async_bulk_tensor_multicast(b.elements[own_b_row], params.b, own, full, 2);
-        }));
+    produce(shared.pair_landed, [&](PipelineState state, Position at, ptx::Barrier&) {
+      multicast_b(shared, params, state, at);
+    });
   } else if (params.scheduler.rows == 1) {  // Each weight is read once, so L2 need not keep it.
-    produce(ptx::Scope::cta, shared.pipeline.full,
-            [&, evict_first = ptx::createpolicy_evict_first()](auto& b, Position at,
-                                                               ptx::Barrier& full) {
-              ptx::cp_async_bulk_tensor_load(&b, params.b, at, full, evict_first);
-            });
+    const auto evict_first = ptx::createpolicy_evict_first();
+    produce(shared.pipeline.full, [&](PipelineState state, Position at, ptx::Barrier& full) {
+      ptx::cp_async_bulk_tensor_load(&shared.stage[state.stage].b, params.b, at, full, evict_first);
+    });
   } else {
-    produce(ptx::Scope::cta, shared.pipeline.full, [&](auto& b, Position at, ptx::Barrier& full) {
-      ptx::cp_async_bulk_tensor_load(&b, params.b, at, full);
+    produce(shared.pipeline.full, [&](PipelineState state, Position at, ptx::Barrier& full) {
+      ptx::cp_async_bulk_tensor_load(&shared.stage[state.stage].b, params.b, at, full);
     });
   }
 }
@@ -72,12 +84,10 @@ __device__ void produce_tiles(Shared& shared, const Params<T>& params, const Wor
 /// the cluster's scope, which empties L1 and would cost the consumers up to 2% in every plan.
 template <typename Shared, typename T>
 __device__ void relay_tiles(Shared& shared, const Params<T>& params, const Work& work) {
-  PipelineState state;
-  fill_stages(shared, params, work, ptx::Scope::cta, [&](Position) {
-    return [&](int stage, int) {
-      ptx::mbarrier_wait_parity(shared.pair_landed[stage], state.phase, ptx::Scope::cluster);
-      ptx::mbarrier_arrive(shared.pipeline.full[stage]);
-      state.advance(Shared::stages);
+  fill_stages(shared, params, work, {}, [&](Position) {
+    return [&](PipelineState state, int) {
+      ptx::mbarrier_wait_parity(shared.pair_landed[state.stage], state.phase, ptx::Scope::cluster);
+      ptx::mbarrier_arrive(shared.pipeline.full[state.stage]);
     };
   });
 }
@@ -87,10 +97,10 @@ __device__ void relay_tiles(Shared& shared, const Params<T>& params, const Work&
 template <typename T>
 struct ScaleCursor {
   __device__ ScaleCursor(const Scales<const float>& scales, int row, const Work& work)
-      : at(&scales(row, work.first_k_tile / sizeof(T))), step(scales.k_step()) {}
+      : at(&scales(row, work.first_k_tile / tiles_per_block<T>)), step(scales.k_step()) {}
 
   __device__ void advance_past(int k_tile) {
-    if ((k_tile + 1) % sizeof(T) == 0) at += step;
+    if ((k_tile + 1U) % tiles_per_block<T> == 0) at += step;
   }
 
   const float* at;
@@ -101,16 +111,17 @@ struct ScaleCursor {
 /// lane loads them by TMA. Otherwise every lane copies single floats with cp.async, so the scales
 /// may have any order, size and alignment.
 template <typename Shared, typename T>
-__device__ void produce_a_scales(Shared& shared, const Params<T>& params, const Work& work) {
+__device__ void produce_a_scales(Shared& shared, const Params<T>& params, const Work& work,
+                                 Position corner) {
   const Scales<const float>& scales = params.args.a_scale;
   const auto produce = [&](const auto& copy) {
-    fill_stages(shared, params, work, ptx::Scope::cta, [&](Position tile) {
-      const int rows = min(Shared::block_m, scales.rows() - tile.row);
-      return
-          [&, rows, from = ScaleCursor<T>(scales, tile.row, work)](int stage, int k_tile) mutable {
-            copy(shared.scales[stage].a, from.at, rows, shared.pipeline.full[stage]);
-            from.advance_past(k_tile);
-          };
+    fill_stages(shared, params, work, corner, [&](Position tile) {
+      const int rows = min(params.a_rows, scales.rows() - tile.row);
+      return [&, rows, from = ScaleCursor<T>(scales, tile.row, work)](PipelineState state,
+                                                                      int k_tile) mutable {
+        copy(shared.scales[state.stage].a, from.at, rows, shared.pipeline.full[state.stage]);
+        from.advance_past(k_tile);
+      };
     });
   };
   if (!params.tma_loads_scales) {
@@ -139,16 +150,17 @@ __device__ void produce_a_scales(Shared& shared, const Params<T>& params, const 
 /// Loads B's scales with cp.async, one lane for each segment. A segment past C's edge gets the last
 /// scale; its columns are never stored.
 template <typename Shared, typename T>
-__device__ void produce_b_scales(Shared& shared, const Params<T>& params, const Work& work) {
+__device__ void produce_b_scales(Shared& shared, const Params<T>& params, const Work& work,
+                                 Position corner) {
   const Scales<const float>& scales = params.args.b_scale;
   const unsigned lane = threadIdx.x % warp_size;
   if (lane >= Shared::segments) return;
-  fill_stages(shared, params, work, ptx::Scope::cta, [&](Position tile) {
+  fill_stages(shared, params, work, corner, [&](Position tile) {
     const int row =
         min<unsigned>((tile.col + lane * Shared::segment) / scale_block, scales.rows() - 1);
-    return [&, from = ScaleCursor<T>(scales, row, work)](int stage, int k_tile) mutable {
-      ptx::cp_async_float(&shared.scales[stage].b[lane], from.at);
-      ptx::cp_async_mbarrier_arrive_noinc(shared.pipeline.full[stage]);
+    return [&, from = ScaleCursor<T>(scales, row, work)](PipelineState state, int k_tile) mutable {
+      ptx::cp_async_float(&shared.scales[state.stage].b[lane], from.at);
+      ptx::cp_async_mbarrier_arrive_noinc(shared.pipeline.full[state.stage]);
       from.advance_past(k_tile);
     };
   });

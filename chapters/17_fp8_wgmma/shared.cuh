@@ -4,8 +4,6 @@
 
 #include <cuda.h>
 
-#include <numeric>
-
 #include "common/core/device.hpp"
 #include "common/tile/pipeline.cuh"
 #include "common/tile/split_k.cuh"
@@ -15,26 +13,23 @@
 
 namespace ladder::fp8_wgmma {
 
-/// Returns the columns in a segment: a run of a tile's columns that always shares one scale of B. A
-/// tile may straddle blocks of B's scales, but only at a boundary between segments.
-constexpr int segment_of(int block_n) { return std::gcd(block_n, scale_block / 2); }
-
 /// Returns the base-2 logarithm of a cluster's size, for dividing by a shift. Halving gives the
 /// logarithm only of 1, 2 and 4, which are the only sizes that `run` accepts.
-__device__ inline int log2_up_to_4(int blocks) { return blocks / 2; }
+__device__ inline int log2_up_to_4(int blocks) { return blocks >> 1; }
 
 /// The kernel's parameters, which the launcher works out once for all blocks.
 template <typename T>
 struct Params {
-  Plan plan;
   TileScheduler scheduler;  // The order of the clusters' tiles.
-  int clusters;             // The clusters in the grid. Without clusters, each block counts as one.
-  int k_tiles;              // The K tiles in all of K, each of 128 bytes.
-  int a_rows;               // The rows of A that a stage loads: block_m, or M if that is less.
   Position last_corner;     // No tile starts below or to the right of this position in C.
-  bool tma_loads_scales;    // Whether TMA can load A's scales. Otherwise cp.async does.
-  bool tma_stores_c;        // Whether TMA can store C. Otherwise the consumers do.
-  bool c_exceeds_l2;        // If so, C is stored evict-first, to keep the inputs in L2.
+  Plan plan;
+  int clusters;           // The clusters in the grid. Without clusters, each block counts as one.
+  int k_blocks;           // The blocks of 128 values in all of K.
+  int a_rows;             // The rows of A that a stage loads: block_m, or M if that is less.
+  int working_warps;      // The warps of the consumers that have some of those rows.
+  bool tma_loads_scales;  // Whether TMA can load A's scales. Otherwise cp.async does.
+  bool tma_stores_c;      // Whether TMA can store C. Otherwise the consumers do.
+  bool c_exceeds_l2;      // If so, C is stored evict-first, to keep the inputs in L2.
   ScaledGemm<T> args;
   CUtensorMap a;
   CUtensorMap b;
@@ -42,7 +37,7 @@ struct Params {
 
   /// Returns the first K tile of this split. Its range ends where the next split's starts.
   [[nodiscard]] __device__ int first_k_tile_of(int split) const {
-    return k_tiles * split >> log2_up_to_4(plan.splits);
+    return (k_blocks * split >> log2_up_to_4(plan.splits)) * tiles_per_block<T>;
   }
 };
 
@@ -62,7 +57,8 @@ struct Work {
 };
 
 /// A block's shared memory. The type also carries the tile's shape and the number of stages, so
-/// that the device functions need only one template parameter, `Shared`.
+/// that the device functions need only one template parameter, `Shared`. A plan of one consumer
+/// runs the kernel for two, whose second consumer then has no rows.
 template <typename Element, int consumer_count, int tile_n>
 struct SharedStorage {
   using T = Element;
@@ -72,13 +68,14 @@ struct SharedStorage {
   static constexpr int block_n = tile_n;
   static constexpr int segment = segment_of(block_n);
   static constexpr int segments = block_n / segment;
-  /// The epilogue stores a tile in subtiles of 64 columns, one TMA box each.
-  static constexpr int subtiles = ceil_div(block_n, swizzle_cols);
+  static constexpr int subtiles = ceil_div(block_n, subtile_cols);
 
   struct Stage {
     SwizzledTile<T, block_m> a;
     SwizzledTile<T, block_n> b;
   };
+  /// A matrix descriptor moves from one stage to the next by this much.
+  static constexpr unsigned descriptor_step = sizeof(Stage) / vector_bytes;
   /// A stage's scales: one for each row of A, and one for each segment of B.
   struct alignas(vector_bytes) StageScales {
     float a[block_m];
@@ -90,17 +87,18 @@ struct SharedStorage {
     SwizzledTile<bf16, fragment_rows> subtile[subtiles];
     StagedRows<bf16, block_n> rows;
   };
-  static constexpr bool two_parts = needs_two_parts(consumers, block_n);
-  /// A tile in two parts needs the staging buffers' room for stages, and stores through the stages.
-  static constexpr int staged_warps = two_parts ? 1 : warps;
+  /// The largest tile needs the staging buffers' room for stages, and stores through the stages.
+  static constexpr bool has_staging = !fills_shared_memory(consumers, block_n);
+  static constexpr int staged_warps = has_staging ? warps : 1;
   static constexpr int stages =
       (hopper_tile_bytes - staged_warps * sizeof(Staging)) / (sizeof(Stage) + sizeof(StageScales));
 
-  Stage stage[stages];  // `single_tile_epilogue` reuses this memory after the mainloop.
+  Stage stage[stages];  // A block that takes one tile reuses this memory after the mainloop.
   Staging staging[staged_warps];
   StageScales scales[stages];
   Pipeline<stages> pipeline;
   ptx::Barrier partials_arrived;  // Completes when the other blocks' split-K partials have landed.
+  ptx::Barrier pair_empty[stages];   // With multicast: the other block has released the stage.
   ptx::Barrier pair_landed[stages];  // With multicast, the tiles report here; see `relay_tiles`.
   static_assert(sizeof(stage) >= warps * sizeof(Partials<block_n>));
 
@@ -108,8 +106,9 @@ struct SharedStorage {
   __device__ static Position tile_corner(const Params<T>& params, int index) {
     const auto [row, col] = params.scheduler[index];
     const unsigned own_row = params.plan.multicast ? 2 * row + blockIdx.x % 2 : row;
-    return {static_cast<int>(min<unsigned>(own_row * block_m, params.last_corner.row)),
-            min(col * block_n, params.last_corner.col)};
+    return {
+        static_cast<int>(min<unsigned>(own_row * params.plan.block_m(), params.last_corner.row)),
+        min(col * block_n, params.last_corner.col)};
   }
 };
 

@@ -58,8 +58,8 @@ Status add_rmsnorm_quantize(const AddNormQuantize& args, const Context& context)
 }
 
 Status multiply(const ScaledGemm<e4m3>& args, const Context& context) {
-  return fp8_wgmma::can_run(args) ? fp8_wgmma::gemm(args, context)
-                                  : block_scaling::gemm(args, context);
+  return fp8_wgmma::can_run(args, context) ? fp8_wgmma::gemm(args, context)
+                                           : block_scaling::gemm(args, context);
 }
 
 Status norm_gemm(const NormGemm& args, const Context& context) {

@@ -14,8 +14,8 @@ struct Context {
   /// one before it in the stream still runs. It waits for that kernel before it reads or writes an
   /// operand.
   bool pdl = false;
-  /// The workspace is scratch memory on the GPU, aligned to 16 bytes, for the few launchers that
-  /// say they need it. Launches that may run at the same time need one each.
+  /// The workspace is scratch memory on the GPU, aligned to 16 bytes, for the launchers that
+  /// say they use one. Launches that may run at the same time need one each.
   void* workspace = nullptr;
   std::size_t workspace_bytes = 0;
 };

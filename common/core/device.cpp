@@ -26,11 +26,19 @@ Device query(CUcontext context) {
       cudaGetDeviceProperties(&properties, index) != cudaSuccess) {
     return {};
   }
+  const auto ghz = [index](cudaDeviceAttr clock) {
+    int kilohertz = 0;
+    return cudaDeviceGetAttribute(&kilohertz, clock, index) == cudaSuccess ? kilohertz / 1e6 : 0;
+  };
+  constexpr int transfers_per_clock = 2;
   return {.architecture = 10 * properties.major + properties.minor,
           .sm_count = sms_of(context, properties.multiProcessorCount),
           .max_shared_bytes = static_cast<int>(properties.sharedMemPerBlockOptin),
           .l2_bytes = properties.l2CacheSize,
-          .tensor_share = tensor_share_of(properties.name)};
+          .tensor_share = tensor_share_of(properties.name),
+          .clock_ghz = ghz(cudaDevAttrClockRate),
+          .memory_bytes_per_ns = transfers_per_clock * ghz(cudaDevAttrMemoryClockRate) *
+                                 properties.memoryBusWidth / 8};
 }
 
 /// Finds the calling thread's context and its number. A new thread has none, and after

@@ -28,6 +28,8 @@ struct Device {
   int max_shared_bytes = 0;  ///< The most shared memory that one block can opt in to.
   std::int64_t l2_bytes = 0;
   double tensor_share = 1;  ///< See `tensor_share_of`.
+  double clock_ghz = 0;     ///< The SMs' highest clock. The emulator has none, and reports 0.
+  double memory_bytes_per_ns = 0;  ///< The memory's peak bandwidth, or 0 on the emulator.
 };
 
 /// Returns the speed of an SM's tensor cores in the GPU of this name, as a share of what its

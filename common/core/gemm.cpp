@@ -2,13 +2,16 @@
 
 #include <algorithm>
 
+#include "common/core/workspace.hpp"
+
 namespace ladder {
 namespace {
 
 template <typename Args>
 std::optional<Status> settle(const Args& args, int b_n, int b_k, const Context& context) {
-  const auto& [a, b, c] = args;
-  const Status status = check_operands({Footprint(a), Footprint(b)}, Footprint(c));
+  const auto& a = args.a;
+  const auto& c = args.c;
+  const Status status = check_operands({Footprint(a), Footprint(args.b)}, Footprint(c));
   if (!status.ok()) return status;
   return settle_sizes({a.rows, a.cols, b_n, b_k}, c.data, Footprint(c), context);
 }
@@ -37,6 +40,23 @@ std::optional<Status> early_exit(const GemmNT<T>& args, const Context& context) 
   return settle(args, args.b.rows, args.b.cols, context);
 }
 
+template <typename T>
+std::optional<Status> early_exit(const AnyGemm<T>& args, const Context& context) {
+  return args.b_is_kn ? settle(args, args.b.cols, args.b.rows, context)
+                      : settle(args, args.b.rows, args.b.cols, context);
+}
+
+std::size_t gemm_workspace_bound(int m, int n, int k) {
+  // The sum is taken in floating point, because the largest shapes would overflow any integer.
+  const auto copy = [](int rows, int cols) { return 1.0 * workspace_bytes_for<fp16>(rows, cols); };
+  const double partials = 1.0 * workspace_bytes_for<float>(1, n) * m * ceil_div(k, min_split_k);
+  const double bytes = copy(m, k) + std::max(copy(n, k), copy(k, n)) +
+                       (k > min_split_k ? std::min<double>(partials, max_partials_bytes) : 0);
+  return static_cast<std::size_t>(std::min(bytes, 0x1p62));
+}
+
+template std::optional<Status> early_exit(const AnyGemm<fp16>&, const Context&);
+template std::optional<Status> early_exit(const AnyGemm<bf16>&, const Context&);
 template std::optional<Status> early_exit(const GemmNT<fp16>&, const Context&);
 template std::optional<Status> early_exit(const GemmNT<bf16>&, const Context&);
 

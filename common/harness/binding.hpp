@@ -34,6 +34,12 @@ Form form(Status (*launcher)(const Args&, const Context&)) {
   return {&Binding<Args>::job(), erase_types<Args>(launcher)};
 }
 
+/// The Step that adds the idea called `name`.
+template <typename Args>
+Step step(std::string name, Status (*launcher)(const Args&, const Context&)) {
+  return {std::move(name), form(launcher)};
+}
+
 /// The same form, selected by the flag `--mode`, and timed by the benchmark on these suites.
 inline Form with_mode(Form plain, std::string mode, std::string help,
                       std::vector<std::string> suites) {

@@ -42,6 +42,22 @@ struct Form {
   [[nodiscard]] Kernel untuned(const Call& call, std::string_view plain_name) const;
 };
 
+/// A Step is a plain kernel, one idea on from the step before it, that leads up to the chapter's.
+/// It may refuse any call by name.
+struct Step {
+  std::string name;  ///< The idea that it adds.
+  Form form;
+};
+
+/// Further rows for the benchmark, which times them against the baseline and nothing else.
+struct BriefBench {
+  std::string form;  ///< The label of one of the chapter's forms.
+  std::vector<std::string> suites;
+  std::vector<Shape> shapes = {};
+  /// If given, it runs what `--variant` would for this word, which is added to the rows' label.
+  std::string variant = {};
+};
+
 /// One result of a chapter's experiment.
 struct Finding {
   std::string what;
@@ -64,6 +80,12 @@ struct Chapter {
   std::vector<std::string> bench_suites = {"square"};
   /// Whether the benchmark adds cuBLASLt's best algorithm and the floor to the comparison.
   bool bench_against_all = false;
+  std::vector<BriefBench> bench_briefly = {};
+
+  /// The kernels of the folder `steps`, in order. They do the first form's job.
+  std::vector<Step> steps = {};
+  /// The shapes, beside the default one, at which the benchmark times the steps.
+  std::vector<Shape> step_shapes = {};
 
   /// An experiment for the lesson. A run without flags prints it, and the benchmark records it.
   std::function<std::vector<Finding>()> study = {};

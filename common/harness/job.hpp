@@ -44,6 +44,9 @@ struct Case {
     in_place,       ///< Each output that has its input's type and shape is that input.
   };
 
+  /// What the call is lent, if its job has a workspace.
+  enum class Workspace : std::uint8_t { whole, none, too_small, misaligned, overlapping_input };
+
   std::string name;
   Shape shape;
   std::vector<Fill> fills = {};      ///< For each input; normal where none is given.
@@ -51,6 +54,7 @@ struct Case {
   Procedure procedure = Procedure::once;
   std::vector<Fill> other_fills = {};       ///< For the replay, or for the second stream.
   std::optional<Tolerance> tolerance = {};  ///< In place of the job's.
+  Workspace workspace = Workspace::whole;
 };
 
 /// One operation at one element type. The folders of common/jobs implement it, and

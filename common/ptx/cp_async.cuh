@@ -15,6 +15,27 @@ __device__ inline void cp_async(void* shared, const void* global, int valid_byte
                : "memory");
 }
 
+/// `cp.async.cg` with `ignore-src` starts a copy of 16 bytes, or if `inside` is false reads nothing
+/// and writes zeros. That takes fewer instructions than a number of valid bytes does. A miss
+/// fetches 256 bytes into L2, so a row's next K tile is often there already.
+__device__ inline void cp_async_or_zeros(void* shared, const void* global, bool inside) {
+  asm volatile(
+      "{\n.reg .pred p;\nsetp.eq.b32 p, %2, 0;\n"
+      "cp.async.cg.shared.global.L2::256B [%0], [%1], 16, p;\n}"
+      :
+      : "r"(cvta_to_shared(shared)), "l"(global), "r"(int{inside})
+      : "memory");
+}
+
+/// `cp.async.ca` starts a copy of 8 bytes, for rows that start only on such a boundary. Only the
+/// first `valid_bytes` are read; the rest arrive as zeros.
+__device__ inline void cp_async_8_bytes(void* shared, const void* global, int valid_bytes) {
+  asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], 8, %2;"
+               :
+               : "r"(cvta_to_shared(shared)), "l"(global), "r"(valid_bytes)
+               : "memory");
+}
+
 /// `cp.async.ca` starts a copy of one float. The `.cg` form, which bypasses L1, copies only 16
 /// bytes.
 __device__ inline void cp_async_float(float* shared, const float* global) {

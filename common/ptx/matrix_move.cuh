@@ -19,6 +19,14 @@ __device__ inline void ldmatrix(std::uint32_t (&regs)[4], const void* row) {
                : "memory");
 }
 
+/// `ldmatrix.x4.trans` loads four 8×8 matrices as `ldmatrix` does, but transposes each of them.
+__device__ inline void ldmatrix_trans(std::uint32_t (&regs)[4], const void* row) {
+  asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
+               : "=r"(regs[0]), "=r"(regs[1]), "=r"(regs[2]), "=r"(regs[3])
+               : "r"(cvta_to_shared(row))
+               : "memory");
+}
+
 /// `stmatrix.x4` stores four 8×8 matrices to shared memory, one from each of `regs`. `row` is the
 /// address of the 16-byte row that this lane supplies.
 __device__ inline void stmatrix(void* row, const std::uint32_t (&regs)[4]) {

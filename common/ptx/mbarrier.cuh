@@ -73,6 +73,13 @@ __device__ inline void st_async(std::uint32_t target, const float (&values)[4],
       : "memory");
 }
 
+/// `mbarrier.test_wait.parity` returns at once whether the phase with this parity has ended. If it
+/// has, this thread is synchronised with its block as by `mbarrier_wait_parity`.
+__device__ inline bool mbarrier_test_parity(Barrier& barrier, int parity) {
+  return cuda::ptx::mbarrier_test_wait_parity(cuda::ptx::sem_acquire, cuda::ptx::scope_cta,
+                                              &barrier, static_cast<std::uint32_t>(parity));
+}
+
 /// `mbarrier.try_wait.parity`, in a loop, waits for the end of the phase with this parity: 0 for
 /// the first phase, 1 for the second, 0 for the third. On a new barrier, parity 1 means the phase
 /// before the first and does not wait.

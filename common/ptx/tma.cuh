@@ -28,15 +28,31 @@ __device__ inline void cp_async_bulk_tensor_load(void* shared, const CUtensorMap
                                   coordinates, &barrier);
 }
 
+/// A CtaMask names some blocks of the cluster: bit `r` stands for the block of rank `r`.
+struct CtaMask {
+  std::uint16_t bits;
+
+  /// Returns the mask of every block in a cluster of this size.
+  __device__ static CtaMask all(int blocks) {
+    return {static_cast<std::uint16_t>((1U << blocks) - 1)};
+  }
+};
+
 /// `cp.async.bulk.tensor` with `.multicast::cluster` starts a TMA load that reads the box from L2
-/// once, and writes it to the same place in each of the cluster's `blocks` blocks. Each block's own
-/// copy of the barrier counts the bytes that it receives.
+/// once, and writes it to the same place in each of the `receivers`. Each block's own copy of the
+/// barrier counts the bytes that it receives.
+__device__ inline void cp_async_bulk_tensor_multicast(void* shared, const CUtensorMap& map,
+                                                      Position at, Barrier& barrier,
+                                                      CtaMask receivers) {
+  const std::int32_t coordinates[] = {at.col, at.row};
+  cuda::ptx::cp_async_bulk_tensor(cuda::ptx::space_cluster, cuda::ptx::space_global, shared, &map,
+                                  coordinates, &barrier, receivers.bits);
+}
+
+/// Multicasts the box at `at` to all `blocks` blocks of the cluster.
 __device__ inline void cp_async_bulk_tensor_multicast(void* shared, const CUtensorMap& map,
                                                       Position at, Barrier& barrier, int blocks) {
-  const std::int32_t coordinates[] = {at.col, at.row};
-  const auto cta_mask = static_cast<std::uint16_t>((1U << blocks) - 1);
-  cuda::ptx::cp_async_bulk_tensor(cuda::ptx::space_cluster, cuda::ptx::space_global, shared, &map,
-                                  coordinates, &barrier, cta_mask);
+  cp_async_bulk_tensor_multicast(shared, map, at, barrier, CtaMask::all(blocks));
 }
 
 /// A CachePolicy tells L2 how soon to evict the lines that an access brings in. Give none for data
@@ -68,18 +84,24 @@ __device__ inline void cp_async_bulk_tensor_load(void* shared, const CUtensorMap
 }
 
 /// `cp.async.bulk.tensor` with `.multicast::cluster` and `.L2::cache_hint` starts a TMA load into
-/// each of the cluster's `blocks` blocks, under an L2 cache policy.
+/// each of the `receivers`, under an L2 cache policy.
 __device__ inline void cp_async_bulk_tensor_multicast(void* shared, const CUtensorMap& map,
-                                                      Position at, Barrier& barrier, int blocks,
-                                                      CachePolicy policy) {
+                                                      Position at, Barrier& barrier,
+                                                      CtaMask receivers, CachePolicy policy) {
   asm volatile(
       "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
       ".multicast::cluster.L2::cache_hint [%0], [%1, {%2, %3}], [%4], %5, %6;"
       :
       : "r"(cvta_to_shared(shared)), "l"(&map), "r"(at.col), "r"(at.row),
-        "r"(cvta_to_shared(&barrier)), "h"(static_cast<std::uint16_t>((1U << blocks) - 1)),
-        "l"(policy.bits)
+        "r"(cvta_to_shared(&barrier)), "h"(receivers.bits), "l"(policy.bits)
       : "memory");
+}
+
+/// Multicasts the box at `at` to all `blocks` blocks of the cluster, under an L2 cache policy.
+__device__ inline void cp_async_bulk_tensor_multicast(void* shared, const CUtensorMap& map,
+                                                      Position at, Barrier& barrier, int blocks,
+                                                      CachePolicy policy) {
+  cp_async_bulk_tensor_multicast(shared, map, at, barrier, CtaMask::all(blocks), policy);
 }
 
 /// `cp.async.bulk` starts a TMA load of contiguous bytes, which needs no tensor map. Both addresses

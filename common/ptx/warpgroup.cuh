@@ -41,6 +41,12 @@ __device__ inline void bar_sync_warpgroup(int warpgroup) {
   asm volatile("bar.sync %0, %1;" ::"r"(warpgroup + 1), "n"(warpgroup_size) : "memory");
 }
 
+/// `bar.sync` waits until two warpgroups have both arrived with the same `pair`, a number below 8.
+/// It uses the upper half of the 16 named barriers.
+__device__ inline void bar_sync_pair(int pair) {
+  asm volatile("bar.sync %0, %1;" ::"r"(pair + 8), "n"(2 * warpgroup_size) : "memory");
+}
+
 /// Returns whether one producer warpgroup and `consumers` others can have this many registers for
 /// each thread. `setmaxnreg` only moves registers within a block, and a block starts with an equal
 /// number for every thread, rounded down to a multiple of 8. So 384 threads have 168 each, or 64512

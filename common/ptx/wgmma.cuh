@@ -22,11 +22,11 @@ using WgmmaAccumulator = float[block_n / 8][4];
 
 /// `wgmma.mma_async` starts acc[64×block_n] = a[64×k] · b[block_n×k]ᵀ + (accumulate ? acc : 0), and
 /// does not wait. `a` and `b` are matrix descriptors (tile/descriptor.hpp). `block_n` is a multiple
-/// of 8, up to 256.
-template <typename T, int block_n>
+/// of 8, up to 256. With `a_m_major`, shared memory holds `a` transposed, a row for each k.
+template <typename T, int block_n, bool a_m_major = false>
 __device__ void wgmma_mma_async(WgmmaAccumulator<block_n>& acc, std::uint64_t a, std::uint64_t b,
                                 bool accumulate) {
-  detail::wgmma<T>(acc, a, b, accumulate ? 1 : 0);
+  detail::wgmma<T, a_m_major>(acc, a, b, accumulate ? 1 : 0);
 }
 
 /// `wgmma.fence` orders this thread's earlier uses of the accumulator's registers before the wgmmas

@@ -14,7 +14,7 @@
 // clang-format off
 
 // This macro issues one `wgmma.mma_async`. Its "1, 1" says to negate neither A nor B. For 16-bit
-// types `layout` adds "0, 0", which says that both are K-major, as FP8 operands must be.
+// types `layout` adds a flag for each: 0 if it is K-major, as FP8 operands must be, and else 1.
 #define LADDER_WGMMA_ASM(n, k, type, layout)                                    \
   asm volatile("{\n"                                                            \
                ".reg .pred accumulate;\n"                                       \
@@ -27,15 +27,19 @@
 // This macro defines `wgmma` for one N. The descriptors are listed as outputs only so that they are
 // %0 and %1 whatever N is.
 #define LADDER_WGMMA(n)                                                         \
-  template <typename T>                                                         \
+  template <typename T, bool a_m_major>                                         \
   __device__ void wgmma(float (&acc)[(n) / 8][4], std::uint64_t a,              \
                         std::uint64_t b, int accumulate) {                      \
-    if constexpr (std::is_same_v<T, fp16>) {                                    \
+    if constexpr (std::is_same_v<T, fp16> && a_m_major) {                       \
+      LADDER_WGMMA_ASM(n, "k16", "f16", ", 1, 0");                              \
+    } else if constexpr (std::is_same_v<T, bf16> && a_m_major) {                \
+      LADDER_WGMMA_ASM(n, "k16", "bf16", ", 1, 0");                             \
+    } else if constexpr (std::is_same_v<T, fp16>) {                             \
       LADDER_WGMMA_ASM(n, "k16", "f16", ", 0, 0");                              \
     } else if constexpr (std::is_same_v<T, bf16>) {                             \
       LADDER_WGMMA_ASM(n, "k16", "bf16", ", 0, 0");                             \
     } else {                                                                    \
-      static_assert(std::is_same_v<T, e4m3>);                                   \
+      static_assert(std::is_same_v<T, e4m3> && !a_m_major);                     \
       LADDER_WGMMA_ASM(n, "k32", "e4m3", "");                                   \
     }                                                                           \
   }

@@ -84,6 +84,8 @@ TEST(Options, RefusesByName) {
       {{"--cpu", "--sustained"}, "the emulator times nothing"},
       {{"--cpu", "--device", "0"}, "need a GPU"},
       {{"--check", "--once"}, "excludes"},
+      {{"--steps"}, "this chapter has no steps"},
+      {{"--step", "1"}, "this chapter has no steps"},
       {{"--fast"}, "--fast"}};
   for (const auto& one : cases) {
     EXPECT_THAT(refusal_of([&] { parse(one.first); }), HasSubstr(one.second));

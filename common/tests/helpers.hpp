@@ -9,6 +9,7 @@
 
 #include "common/harness/errors.hpp"
 #include "common/jobs/gemm/binding.hpp"
+#include "host_gemm.hpp"
 
 namespace ladder {
 
@@ -27,22 +28,6 @@ constexpr Tiling test_tiling{16, 16, 8, 2};
 /// A chapter with one launcher.
 inline Chapter chapter_with(ElementType type, decltype(Kernel::launch) launch) {
   return {{"99_test", {75}, "hash"}, test_tiling, {{&gemm_job(type), std::move(launch)}}};
-}
-
-/// A host "kernel" with fp32 accumulation, for a test to spoil.
-inline Status host_gemm(const Call& call, const Context& /*context*/ = {}) {
-  const View& a = call.inputs[0];
-  const View& b = call.inputs[1];
-  const View& c = call.outputs[0];
-  for (std::int64_t i = 0; i < c.count(); ++i) {
-    const auto [row, col] = c.position(i);
-    float sum = 0;
-    for (int k = 0; k < a.cols; ++k) {
-      sum += a.get({row, k}) * b.get(b_is_transposed(b.type) ? Position{col, k} : Position{k, col});
-    }
-    c.set({row, col}, sum);
-  }
-  return {};
 }
 
 }  // namespace ladder

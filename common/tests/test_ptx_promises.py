@@ -9,7 +9,7 @@ import unittest
 
 from common.tests.programs import BIN
 
-CLUSTERS = ("13_persistent_clusters", "14_decode", "17_fp8_wgmma")
+CLUSTERS = ("13_persistent_clusters", "14_decode", "23_tile_scheduling", "17_fp8_wgmma")
 SYNCHRONISING = re.compile(rb"\b(?:mbarrier|fence|griddepcontrol|cp\.async\.bulk)\.[\w.:]+(?=[ ;])")
 
 
@@ -52,7 +52,7 @@ class Promises(unittest.TestCase):
         )
         self.assertEqual(
             [self.forms(chapter, r"mbarrier\.try_wait") for chapter in CLUSTERS],
-            [{acquire}, {acquire, relaxed}, {acquire, own_block}],
+            [{acquire}, {acquire, relaxed}, {acquire, relaxed, own_block}, {acquire, own_block}],
         )
 
     def test_a_proxy_fence_comes_before_the_copy_that_overwrites_the_scales(self):
@@ -62,7 +62,7 @@ class Promises(unittest.TestCase):
         )
 
     def test_an_fp16_gemm_lets_the_next_kernel_in_only_after_the_wait_for_the_last(self):
-        for chapter in CLUSTERS[:2]:
+        for chapter in CLUSTERS[:3]:
             self.assertEqual(
                 self.before(chapter, "griddepcontrol.launch_dependents"), {"griddepcontrol.wait"}
             )

@@ -35,8 +35,9 @@ struct TileSizes {
   }
 };
 
-/// RegisterTile gathers chapter 05's types and device functions for one choice of sizes.
-template <TileSizes sizes>
+/// RegisterTile gathers chapter 05's types and device functions for one choice of sizes. If the
+/// block is `sliced`, it holds several groups of `threads` threads, each with a tile of its own.
+template <TileSizes sizes, bool sliced = false>
 struct RegisterTile {
   static_assert(sizes.flaw() == nullptr);
   static constexpr int block_m = sizes.block_m;
@@ -73,21 +74,24 @@ struct RegisterTile {
 
   using Accumulator = float[thread_m][thread_n];
 
+  /// Returns this thread's index among those that share its tile.
+  static __device__ unsigned thread() { return sliced ? threadIdx.x % threads : threadIdx.x; }
+
   /// Returns the first row and column of this thread's outputs within the block's tile.
   static __device__ Position own_corner() {
     constexpr int warps_n = block_n / warp_n;
-    const int warp = threadIdx.x / warp_size;
-    const Position lane = lane_position(threadIdx.x % warp_size, lanes_n);
+    const int warp = thread() / warp_size;
+    const Position lane = lane_position(thread() % warp_size, lanes_n);
     return {warp / warps_n * warp_m + lane.row * vec_width,
             warp % warps_n * warp_n + lane.col * vec_width};
   }
 
   /// Returns where, in A's tile, this thread's vector `v` is. `b_place` does so for B's tile.
   static __device__ Position a_place(int v) {
-    return a_vector_position(v * threads + threadIdx.x, block_m);
+    return a_vector_position(v * threads + thread(), block_m);
   }
   static __device__ Position b_place(int v) {
-    return vector_position<float>(v * threads + threadIdx.x, block_n);
+    return vector_position<float>(v * threads + thread(), block_n);
   }
 
   /// Counts the tiles along K that lie wholly inside both operands. It is 0 if rows are misaligned.

@@ -4,12 +4,11 @@
 
 #include "common/core/device.hpp"
 #include "common/core/driver.hpp"
-#include "common/tile/swizzle.hpp"
 
 namespace ladder {
 
 CUtensorMap TensorMaps::encode(const void* data, const Footprint& matrix, int box_rows,
-                               L2Promotion promotion) {
+                               L2Promotion promotion, int row_bytes) {
   CUtensorMap map{};
   // The driver needs a context, and `current_device` gives one to a thread that has none.
   if (current_device().architecture < hopper) {
@@ -19,7 +18,7 @@ CUtensorMap TensorMaps::encode(const void* data, const Footprint& matrix, int bo
   // A tensor map lists the fastest dimension first: columns, then rows.
   const std::array<cuuint64_t, 2> size{cuuint64_t(matrix.cols), cuuint64_t(matrix.rows)};
   const cuuint64_t pitch = matrix.stride * matrix.element_bytes;
-  const std::array<cuuint32_t, 2> box{cuuint32_t(swizzle_row_bytes / matrix.element_bytes),
+  const std::array<cuuint32_t, 2> box{cuuint32_t(row_bytes / matrix.element_bytes),
                                       cuuint32_t(box_rows)};
   const std::array<cuuint32_t, 2> every_element{1, 1};
   const auto type =
@@ -27,9 +26,11 @@ CUtensorMap TensorMaps::encode(const void* data, const Footprint& matrix, int bo
   const auto l2_promotion = promotion == L2Promotion::bytes_128
                                 ? CU_TENSOR_MAP_L2_PROMOTION_L2_128B
                                 : CU_TENSOR_MAP_L2_PROMOTION_L2_256B;
+  const auto swizzle =
+      row_bytes == swizzle_row_bytes ? CU_TENSOR_MAP_SWIZZLE_128B : CU_TENSOR_MAP_SWIZZLE_64B;
   const CUresult result = driver()->encode_tensor_map(
       &map, type, size.size(), const_cast<void*>(data), size.data(), &pitch, box.data(),
-      every_element.data(), CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B, l2_promotion,
+      every_element.data(), CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle, l2_promotion,
       CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   if (result != CUDA_SUCCESS) {
     status_ = {Status::Code::cuda_error, "the driver could not build a tensor map"};

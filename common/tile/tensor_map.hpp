@@ -6,6 +6,8 @@
 
 #include "common/core/checks.hpp"
 #include "common/core/gemm.hpp"
+#include "common/core/workspace.hpp"
+#include "common/tile/swizzle.hpp"
 
 namespace ladder {
 
@@ -18,6 +20,20 @@ bool tma_can_address(const Matrix<T>& matrix) {
          matrix.stride < pitch_limit / static_cast<std::int64_t>(sizeof(T));
 }
 
+/// Returns whether TMA can store all of this matrix. It writes whole vectors, so a row must also
+/// end on a 16-byte boundary.
+template <typename T>
+bool tma_can_store(const Matrix<T>& matrix) {
+  return tma_can_address(matrix) && matrix.cols % vector_size<T> == 0;
+}
+
+/// Returns how much workspace `repack` (tile/repack.cuh) takes to make this matrix one that TMA can
+/// address: none if it already is.
+template <typename T>
+std::size_t repack_bytes(const Matrix<T>& matrix) {
+  return tma_can_address(matrix) ? 0 : workspace_bytes_for<T>(matrix.rows, matrix.cols);
+}
+
 /// The L2 promotion is how many bytes L2 fetches from memory when a TMA load misses. A row of a box
 /// is one 128-byte line, so 256 bytes also bring in the line that the next K tile needs.
 enum class L2Promotion : std::uint8_t { bytes_128, bytes_256 };
@@ -27,12 +43,15 @@ enum class L2Promotion : std::uint8_t { bytes_128, bytes_256 };
 class TensorMaps {
  public:
   /// Returns a tensor map that copies boxes of `box_rows` rows by 128 bytes between the matrix and
-  /// a SwizzledTile.
+  /// a SwizzledTile. With `row_bytes` of 64, the boxes are half as wide and have the 64-byte
+  /// swizzle.
   template <typename T>
   CUtensorMap describe(const Matrix<T>& matrix, int box_rows,
-                       L2Promotion promotion = L2Promotion::bytes_256) {
+                       L2Promotion promotion = L2Promotion::bytes_256,
+                       int row_bytes = swizzle_row_bytes) {
     static_assert(sizeof(T) <= 2, "a swizzled tile holds 8-bit or 16-bit elements");
-    if (tma_can_address(matrix)) return encode(matrix.data, Footprint(matrix), box_rows, promotion);
+    if (tma_can_address(matrix))
+      return encode(matrix.data, Footprint(matrix), box_rows, promotion, row_bytes);
     status_ = Status::refused(
         "TMA needs separate rows that start on 16-byte boundaries: an aligned pointer, and a row "
         "stride that is a multiple of 16 bytes (chapters 15 and 16 take any)");
@@ -42,8 +61,8 @@ class TensorMaps {
   [[nodiscard]] Status status() const { return status_; }
 
  private:
-  CUtensorMap encode(const void* data, const Footprint& matrix, int box_rows,
-                     L2Promotion promotion);
+  CUtensorMap encode(const void* data, const Footprint& matrix, int box_rows, L2Promotion promotion,
+                     int row_bytes);
 
   Status status_;
 };

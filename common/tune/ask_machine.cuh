@@ -19,7 +19,9 @@ Machine ask_machine(int threads) {
     const auto sms = [&](int cluster) {
       return resident_blocks<kernel>({cluster, threads, hopper_tile_bytes, cluster});
     };
-    return Machine{{device.sm_count, sms(2), sms(4), sms(8)}, device.tensor_share};
+    Machine machine = machine_of(device);
+    machine.sms_by_cluster = {device.sm_count, sms(2), sms(4), sms(8)};
+    return machine;
   });
 }
 

@@ -28,17 +28,20 @@ struct View {
   }
 };
 
-/// Where a call runs.
+/// Where a call runs, and the workspace that it is lent.
 struct Queue {
   int device;
   cudaStream_t stream;
   bool pdl;
+  void* workspace;
+  std::size_t workspace_bytes;
 };
 
 /// A Status without its default values, which C does not have.
 struct CStatus {
   Status::Code code;
   const char* message;
+  std::size_t wanted_bytes;  ///< If not 0, nothing ran: call again with a workspace of this size.
 };
 
 namespace {
@@ -47,16 +50,26 @@ constexpr Status wrong_dtype{Status::Code::refused, "no kernel takes this dtype"
 
 /// Runs a call in the thread's current context, which our own CUDA runtime shares with PyTorch's.
 /// Only for tensors on another GPU does it set the device, because that leaves any context but a
-/// primary one. The guard then returns to it.
-template <typename Call>
-CStatus submit(const Queue& queue, const Call& call) {
+/// primary one. The guard then returns to it. `wanted` gives the workspace that the call would use.
+template <typename Call, typename Wanted>
+CStatus submit(const Queue& queue, const Call& call, const Wanted& wanted) {
   const ContextGuard guard;
   int device = 0;
   cudaError_t error = cudaGetDevice(&device);
   if (error == cudaSuccess && device != queue.device) error = cudaSetDevice(queue.device);
-  if (error != cudaSuccess) return {Status::Code::cuda_error, cudaGetErrorString(error)};
-  const Status status = call(Context{queue.stream, queue.pdl});
-  return {status.code, status.message};
+  if (error != cudaSuccess) return {Status::Code::cuda_error, cudaGetErrorString(error), 0};
+  if (const std::size_t bytes = queue.workspace == nullptr ? wanted() : 0; bytes > 0) {
+    return {Status::Code::ok, "", bytes};
+  }
+  const Status status =
+      call(Context{queue.stream, queue.pdl, queue.workspace, queue.workspace_bytes});
+  return {status.code, status.message, 0};
+}
+
+/// Runs a call that never uses a workspace.
+template <typename Call>
+CStatus submit(const Queue& queue, const Call& call) {
+  return submit(queue, call, [] { return std::size_t{0}; });
 }
 
 }  // namespace
@@ -64,23 +77,20 @@ CStatus submit(const Queue& queue, const Call& call) {
 extern "C" {
 
 CStatus ladder_gemm(const Queue& queue, const View& a, const View& b, const View& c) {
-  return submit(queue, [&](const Context& context) {
+  const auto call = [&](const Context& context) {
     if (a.dtype == Dtype::fp16) return gemm(Matrix<const fp16>(a), b, c, context);
     if (a.dtype == Dtype::bf16) return gemm(Matrix<const bf16>(a), b, c, context);
     return wrong_dtype;
+  };
+  return submit(queue, call, [&] {
+    return a.dtype == Dtype::fp16 ? gemm_workspace_bytes(Matrix<const fp16>(a), b, c)
+                                  : gemm_workspace_bytes(Matrix<const bf16>(a), b, c);
   });
 }
 
-std::size_t ladder_workspace_bytes(std::int64_t m, std::int64_t n, std::int64_t k) {
-  return gemm_fp8_workspace_bytes(m, n, k);
-}
-
 CStatus ladder_gemm_fp8(const Queue& queue, const View& a, const View& b, const View& a_scale,
-                        const View& b_scale, const View& c, bool precise, void* workspace,
-                        std::size_t workspace_bytes) {
-  return submit(queue, [&](Context context) {
-    context.workspace = workspace;
-    context.workspace_bytes = workspace_bytes;
+                        const View& b_scale, const View& c, bool precise) {
+  const auto call = [&](const Context& context) {
     const Precision precision = precise ? Precision::precise : Precision::fast;
     if (a.dtype == Dtype::e4m3) {
       return gemm_fp8(Matrix<const e4m3>(a), b, a_scale, b_scale, c, precision, context);
@@ -89,6 +99,10 @@ CStatus ladder_gemm_fp8(const Queue& queue, const View& a, const View& b, const 
       return gemm_fp8(Matrix<const e4m3fnuz>(a), b, a_scale, b_scale, c, precision, context);
     }
     return wrong_dtype;
+  };
+  return submit(queue, call, [&] {
+    return a.order == Order::column_major ? gemm_fp8_workspace_bytes(a.rows, b.rows, a.cols)
+                                          : gemm_fp8_repack_bytes(a, b);
   });
 }
 

@@ -119,7 +119,14 @@ class Wheel(InScratch):
     def test_pip_installs_from_a_git_url(self):
         offline = ("--no-build-isolation", "--no-deps", "--no-index", "--no-cache-dir")
         url = f"git+{self.git_url()}"
-        self.call(sys.executable, "-m", "pip", "install", *offline, "--target", "site", url)
+        # Without a GPU no kernel runs, and `Fetched` already compiles them all in such a build.
+        launcher = {
+            "CMAKE_CUDA_COMPILER_LAUNCHER": "" if HAS_GPU else str(HERE / "reuse_object.sh")
+        }
+        pip = (sys.executable, "-m", "pip")
+        self.call(
+            *pip, "install", *offline, "--target", "site", url, LADDER_BUILD=str(BUILD), **launcher
+        )
         installed = sorted(path.name for path in (self.scratch / "site").iterdir())
         self.assertEqual(installed, ["kernel_ladder", "kernel_ladder-0.1.0.dist-info"])
         script = (

@@ -227,8 +227,13 @@ Verdict CaseRunner::run(const Case& test) const {
     return {Outcome::skipped, std::move(reason)};
   }
   Testbed testbed(*form.job, test, chapter.tiling, place, seed);
+  if (is_step && (test.procedure == repeatedly || test.procedure == two_streams)) {
+    // These procedures take a refusal for an error, so a step is first asked whether it takes the
+    // call.
+    if (Verdict first = testbed.check({"", form.launch}); !first.passed()) return first;
+  }
   Verdict verdict = run_procedure(testbed, test, *this);
-  if (verdict.outcome == Outcome::refused &&
+  if (verdict.outcome == Outcome::refused && !is_step &&
       (!chapter.needs_aligned_rows ||
        std::ranges::all_of(form.job->tiled_operands(testbed.call()), rows_aligned))) {
     return Verdict::failure("it refused a call that it must take: " + verdict.detail);

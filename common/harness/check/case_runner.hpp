@@ -17,8 +17,10 @@ struct CaseRunner {
   bool pdl = false;
   /// Skip the cases that would take a sanitizer minutes, and run the others fewer times.
   bool small = false;
+  bool is_step = false;
 
-  /// A refusal counts as a failure, unless the chapter needs aligned rows and the case has none.
+  /// A refusal counts as a failure, unless the form is a step's, or the chapter needs aligned rows
+  /// and the case has none.
   [[nodiscard]] Verdict run(const Case& test) const;
 };
 

@@ -55,10 +55,22 @@ Testbed::Testbed(const Job& job, const Case& test, const Tiling& tiling, Place p
     outputs_.emplace_back(place, spec, layout_for(spec, test, index));
     expected_.emplace_back(place, as_reference(spec), Layout{});
   }
-  if (const std::size_t bytes = job.workspace_bytes(shape_); bytes > 0) {
-    workspace_.emplace(place, workspace_spec(bytes), Layout{});
-  }
+  lend_workspace(test.workspace);
   refill(test.fills, seed);
+}
+
+void Testbed::lend_workspace(Case::Workspace kind) {
+  using Kind = Case::Workspace;
+  const std::size_t bytes = job_.workspace_bytes(shape_) / (kind == Kind::too_small ? 8 : 1);
+  if (bytes == 0 || kind == Kind::none) return;
+  if (kind == Kind::overlapping_input) {
+    const Allocation& memory = inputs_.back().memory();
+    lent_ = {memory.data(), memory.size()};
+    return;
+  }
+  workspace_.emplace(place_, workspace_spec(bytes),
+                     Layout{.offset = kind == Kind::misaligned ? 2 : 0});
+  lent_ = {static_cast<std::byte*>(workspace_->view().data), bytes};
 }
 
 double Testbed::bytes_needed(const Job& job, const Case& test) {
@@ -74,14 +86,7 @@ double Testbed::bytes_needed(const Job& job, const Case& test) {
   return bytes;
 }
 
-Call Testbed::call() const {
-  Call call{views_of(inputs_), views_of(outputs_)};
-  if (workspace_) {
-    call.workspace = {static_cast<std::byte*>(workspace_->view().data),
-                      job_.workspace_bytes(shape_)};
-  }
-  return call;
-}
+Call Testbed::call() const { return {views_of(inputs_), views_of(outputs_), lent_}; }
 
 Tolerance Testbed::tolerance(std::size_t output) const {
   return own_tolerance_.value_or(job_.tolerance(shape_, output, simple_));

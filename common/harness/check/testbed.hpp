@@ -65,6 +65,7 @@ class Testbed {
   [[nodiscard]] bool outputs_untouched() const;
 
  private:
+  void lend_workspace(Case::Workspace kind);
   Verdict judge_outputs(Status status, std::size_t count);
   [[nodiscard]] Tolerance tolerance(std::size_t output) const;
 
@@ -79,6 +80,7 @@ class Testbed {
   std::uint64_t seed_ = 0;
   std::vector<std::uint64_t> input_checksums_;
   std::optional<Operand> workspace_;
+  std::span<std::byte> lent_;  ///< What calls get as their workspace.
   std::optional<Tolerance> own_tolerance_;
   bool simple_ = false;
 };

@@ -10,6 +10,7 @@
 #include "common/harness/check/emulation_budget.hpp"
 #include "common/harness/cli/choose_variant.hpp"
 #include "common/harness/cli/run_sweep.hpp"
+#include "common/harness/time/steps.hpp"
 
 namespace ladder {
 namespace {
@@ -54,6 +55,7 @@ Chapter confined(Chapter chapter) {
       return kernels;
     };
   }
+  for (Step& step : chapter.steps) step.form.launch = confined(*step.form.job, step.form.launch);
   return chapter;
 }
 
@@ -101,9 +103,11 @@ Exit run_chapter(const Chapter& chapter, int argc, char** argv) {
     allow_time_for(emulation_cost(*form.job, chapter.tiling, shape));
     Testbed testbed(*form.job, {"", shape}, chapter.tiling, Place::host, options->seed);
     const Kernel kernel = options->variant.empty()
-                              ? form.untuned(testbed.call(), chapter.folder.name)
+                              ? form.untuned(testbed.call(), options->plain_name(chapter))
                               : named_variant(form, testbed.call(), options->variant);
-    report.add({shape, kernel.name, testbed.check(kernel, {.pdl = options->pdl})});
+    Result result{shape, kernel.name, testbed.check(kernel, {.pdl = options->pdl})};
+    if (options->all_steps) check_steps(chapter.steps, testbed, result);
+    report.add(result);
     fmt::print("{}", std::exchange(counters, {}));
   }
   return report.finish();

@@ -10,6 +10,7 @@
 #include "common/harness/cli/run_sweep.hpp"
 #include "common/harness/gpu/absence.hpp"
 #include "common/harness/time/bandwidth.hpp"
+#include "common/harness/time/steps.hpp"
 
 namespace ladder {
 namespace {
@@ -18,18 +19,22 @@ Result run_shape(const Chapter& chapter, const Options& options, const Gpu& gpu,
                  const Shape& shape) {
   const Form& form = *options.form;
   Testbed testbed(*form.job, {"", shape}, chapter.tiling, Place::gpu, options.seed);
+  const std::vector<Step> steps = options.all_steps ? chapter.steps : std::vector<Step>{};
   const auto choose = [&](const Timer* timer) {
+    if (options.step != nullptr) return Kernel{options.step->name, form.launch};
     return options.variant.empty()
                ? tuned_kernel(gpu, chapter, form, testbed, timer, options.tune, options.seed)
                : named_variant(form, testbed.call(), options.variant);
   };
   if (options.check || options.once) {
     const Kernel kernel = choose(nullptr);
-    return {shape, kernel.name, testbed.check(kernel, {.pdl = options.pdl})};
+    Result result{shape, kernel.name, testbed.check(kernel, {.pdl = options.pdl})};
+    check_steps(steps, testbed, result);
+    return result;
   }
   const Timer timer(testbed);
-  return time_versus_baseline(gpu, testbed, timer, {choose(&timer), options.pdl},
-                              options.sustained ? sustained : rested, options.seed);
+  return time_with_steps(gpu, testbed, timer, {choose(&timer), options.pdl}, steps,
+                         options.sustained ? sustained : rested, options.seed);
 }
 
 Exit run_shapes(const Chapter& chapter, const Options& options, Gpu gpu) {

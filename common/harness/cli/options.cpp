@@ -64,6 +64,25 @@ std::vector<Shape> find_suite(const Job& job, const std::string& name) {
   throw refusal(fmt::format("unknown suite '{}'; this chapter has {}", name, suite_names(job)));
 }
 
+/// The step with this number, counted from 1.
+const Step& find_step(const Chapter& chapter, const std::string& number) {
+  std::string list;
+  for (std::size_t i = 0; i < chapter.steps.size(); ++i) {
+    if (number == std::to_string(i + 1)) return chapter.steps[i];
+    list += fmt::format("\n  {}  {}", i + 1, chapter.steps[i].name);
+  }
+  throw refusal(fmt::format("there is no step '{}'; this chapter has:{}", number, list));
+}
+
+/// Throws unless the chapter has steps, and they do the job of the form that was asked for.
+void require_steps(const Chapter& chapter, const Form& form) {
+  if (chapter.steps.empty()) throw refusal("--step and --steps: this chapter has no steps");
+  for (const Step& step : chapter.steps) {
+    if (step.form.job == form.job && form.mode.empty()) continue;
+    throw refusal(fmt::format("the steps take {}, not {}", step.form.label(), form.label()));
+  }
+}
+
 }  // namespace
 
 std::optional<Options> parse_options(const Chapter& chapter, int argc, const char* const* argv,
@@ -74,6 +93,7 @@ std::optional<Options> parse_options(const Chapter& chapter, int argc, const cha
   std::vector<std::string> suites;
   std::string dtype;
   std::string mode;
+  std::string step;
   std::string seed = std::to_string(default_seed);
   std::string device = "0";
 
@@ -107,10 +127,16 @@ std::optional<Options> parse_options(const Chapter& chapter, int argc, const cha
       ->option_text("FILE");
   auto* tune = app.add_flag("--tune", options.tune, "Search the variants, and store the winner")
                    ->excludes(check, once);
-  app.add_option("--variant", options.variant, "Run the first variant whose name contains TEXT")
-      ->option_text("TEXT")
-      ->excludes(tune);
-  app.add_flag("--pdl", options.pdl, "Use programmatic dependent launch");
+  auto* variant =
+      app.add_option("--variant", options.variant, "Run the first variant whose name contains TEXT")
+          ->option_text("TEXT")
+          ->excludes(tune);
+  auto* pdl = app.add_flag("--pdl", options.pdl, "Use programmatic dependent launch");
+  auto* one_step = app.add_option("--step", step, "Run step N in place of the chapter's kernel")
+                       ->option_text("N")
+                       ->excludes(tune, variant, pdl);
+  app.add_flag("--steps", options.all_steps, "Also run each step that leads up to the kernel")
+      ->excludes(one_step, once);
   add_mode_flags(app, chapter, mode);
   try {
     app.parse(argc, argv);
@@ -122,6 +148,11 @@ std::optional<Options> parse_options(const Chapter& chapter, int argc, const cha
   }
 
   options.form = &find_form(chapter, dtype, mode);
+  if (options.all_steps || one_step->count() > 0) require_steps(chapter, *options.form);
+  if (one_step->count() > 0) {
+    options.step = &find_step(chapter, step);
+    options.form = &options.step->form;
+  }
   options.seed = parse_count<std::uint64_t>("--seed", seed);
   options.device = parse_count<int>("--device", device);
   options.study = argc == 1;
@@ -155,6 +186,9 @@ std::optional<Options> parse_options(const Chapter& chapter, int argc, const cha
   }
   if (!options.variant.empty() && options.shapes.empty()) {
     throw refusal("--variant with --check needs a --shape; the sweep tries every variant itself");
+  }
+  if (options.all_steps && options.shapes.empty()) {
+    throw refusal("--steps with --check needs a --shape; --step N sweeps one step");
   }
   return options;
 }

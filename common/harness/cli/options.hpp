@@ -14,7 +14,7 @@ namespace ladder {
 constexpr std::uint64_t default_seed = 1;
 
 struct Options {
-  const Form* form = nullptr;  ///< The one that `--dtype` chose.
+  const Form* form = nullptr;  ///< The one that `--dtype` chose, or the step's.
   std::vector<Shape> shapes;   ///< Empty only when `--check` asks for the whole sweep.
   std::string variant;
   std::uint64_t seed = default_seed;
@@ -31,6 +31,13 @@ struct Options {
   bool needs_gpu = false;  ///< A flag was given that means nothing on the emulator.
   bool counters = false;
   std::string counters_file = {};
+  const Step* step = nullptr;  ///< The one that `--step` runs in place of the chapter's kernel.
+  bool all_steps = false;
+
+  /// What a report calls a kernel that has no variants.
+  [[nodiscard]] std::string_view plain_name(const Chapter& chapter) const {
+    return step == nullptr ? chapter.folder.name : step->name;
+  }
 };
 
 /// Returns nothing after printing `--help`. Throws a refusal that names what is wrong.

@@ -24,6 +24,33 @@ std::string indented(const std::string& lines) {
   return text + '\n';
 }
 
+/// A line for each step: its time, its ratio to the baseline, and its gain on the one before it.
+std::string steps_as_text(const Result& result) {
+  std::size_t width = 0;
+  for (const StepResult& step : result.steps) width = std::max(width, step.name.size());
+  std::string text;
+  std::optional<double> before;
+  for (std::size_t i = 0; i < result.steps.size(); ++i) {
+    const auto& [name, verdict, time_us] = result.steps[i];
+    const std::string label = i + 1 < result.steps.size() ? fmt::format("step {}", i + 1) : "last";
+    text += fmt::format("  {:<9} {:<{}} ", label, name, width);
+    if (time_us) {
+      text += fmt::format("{:>9.2f} us", *time_us);
+      if (!result.baseline_samples.empty()) {
+        text += fmt::format(", {:.3f}x {}", median(result.baseline_samples) / *time_us,
+                            result.baseline);
+      }
+      if (before) text += fmt::format(", {:.3f}x the one before", *before / *time_us);
+    } else {
+      text += fmt::format(" {}", name_of(verdict.outcome));
+      if (!verdict.passed()) text += ": " + verdict.detail;
+    }
+    text += '\n';
+    before = time_us;
+  }
+  return text;
+}
+
 bool progress_in_place() { return isatty(fileno(stderr)) != 0; }
 
 }  // namespace
@@ -31,7 +58,10 @@ bool progress_in_place() { return isatty(fileno(stderr)) != 0; }
 Report::Report(const Chapter& chapter, const Options& options, const Gpu& gpu, std::size_t total)
     : chapter_(chapter), options_(options), gpu_(gpu), total_(total) {
   if (options.json) return;
-  fmt::print("{}, {}, on {}\n", chapter.folder.name, options.form->label(),
+  const std::string step = options.step == nullptr
+                               ? ""
+                               : fmt::format(" step {}", options.step - chapter.steps.data() + 1);
+  fmt::print("{}{}, {}, on {}\n", chapter.folder.name, step, options.form->label(),
              options.cpu ? "the " + gpu.name : gpu.name);
   flush_output();
 }
@@ -72,6 +102,10 @@ std::string Report::as_json(const Result& result) const {
                  {"paired_ratio", paired_ratio(result.baseline_samples, result.samples)}});
   }
   for (const auto& [name, time_us] : result.part_us) json["stages_us"][name] = time_us;
+  for (const auto& [name, step_verdict, time_us] : result.steps) {
+    json["steps"].push_back(nlohmann::ordered_json::array({name, nullptr}));
+    if (time_us) json["steps"].back()[1] = *time_us;
+  }
   if (options_.cpu) {
     json.update(
         {{"emulated", true}, {"gpu_shape", chapter_.shape_by_default(*options_.form->job)}});
@@ -99,7 +133,7 @@ std::string Report::as_text(const Result& result) const {
   text += '\n';
   if (result.kernel != chapter_.folder.name) text += indented("kernel    " + result.kernel);
   if (!verdict.passed()) return text + indented(verdict.detail);
-  if (result.samples.empty()) return text;
+  if (result.samples.empty()) return text + steps_as_text(result);
 
   const Roofline roofline(gpu_, *options_.form->job, result.shape);
   const double time_us = median(result.samples);
@@ -116,6 +150,7 @@ std::string Report::as_text(const Result& result) const {
   for (const auto& [name, part_us] : result.part_us) {
     parts += fmt::format("  stage     {:<24} {:.2f} us\n", name, part_us);
   }
+  parts += steps_as_text(result);
   if (result.baseline_samples.empty()) return text + indented(verdict.detail) + parts;
   text += fmt::format("  ratio     {:.3f}x {}, which took {:.2f} us", result.ratio(),
                       result.baseline, median(result.baseline_samples));

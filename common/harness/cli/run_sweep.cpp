@@ -12,7 +12,8 @@ namespace ladder {
 namespace {
 
 /// Chooses the cases that there is time for. The small sweep takes a sample: the first of each
-/// name, and then every fifth. The emulator also takes all those that cost it little.
+/// name, and then every fifth. The emulator also takes all those that cost it little. A step's
+/// small sweep takes only the first of each name that the step does not refuse.
 class CaseChooser {
  public:
   explicit CaseChooser(const CaseRunner& runner) : runner_(runner) {}
@@ -30,6 +31,7 @@ class CaseChooser {
     if (emulated && std::max(cost, Testbed::bytes_needed(job, test)) > emulation_limit::sweep) {
       return {Verdict::Outcome::skipped, "too large for the emulator"};
     }
+    if (runner_.small && runner_.is_step) return run_first_of_name(test);
     const bool cheap = emulated && cost <= emulation_limit::small_sweep;
     if (runner_.small && !cheap && seen_[test.name]++ % one_in != 0) {
       return {Verdict::Outcome::skipped, "not in --small's sample"};
@@ -38,6 +40,13 @@ class CaseChooser {
   }
 
  private:
+  Verdict run_first_of_name(const Case& test) {
+    if (seen_.contains(test.name)) return {Verdict::Outcome::skipped, "not in --small's sample"};
+    Verdict verdict = runner_.run(test);
+    if (verdict.passed() || verdict.failed()) ++seen_[test.name];
+    return verdict;
+  }
+
   const CaseRunner& runner_;
   std::map<std::string, int> seen_;
 };
@@ -50,7 +59,8 @@ bool computes(const Case& test) {
 }  // namespace
 
 Exit run_sweep(const Chapter& chapter, const Options& options, const Gpu& gpu, Place place) {
-  const CaseRunner runner{chapter, *options.form, place, options.seed, options.pdl, options.small};
+  const CaseRunner runner{chapter,       *options.form,          place, options.seed, options.pdl,
+                          options.small, options.step != nullptr};
   CaseChooser chooser(runner);
   std::vector<Case> cases = options.form->job->sweep(chapter.tiling, options.seed);
   Report report(chapter, options, gpu, cases.size());
@@ -65,7 +75,7 @@ Exit run_sweep(const Chapter& chapter, const Options& options, const Gpu& gpu, P
       throw Error(broken ? Exit::wrong : error.exit(),
                   fmt::format("{} ({}): {}", to_string(test.shape), test.name, error.what()));
     }
-    report.add({test.shape, std::string(chapter.folder.name), verdict, test.name});
+    report.add({test.shape, std::string(options.plain_name(chapter)), verdict, test.name});
     computed = computed || (verdict.passed() && computes(test));
   }
   const Exit status = report.finish();

@@ -90,20 +90,13 @@ Gpu open_gpu(int index) {
   require(cudaSetDevice(index), "opening the GPU");
   cudaDeviceProp properties{};
   require(cudaGetDeviceProperties(&properties, index), "reading the GPU's properties");
-  const auto hertz = [index](cudaDeviceAttr clock) {
-    int kilohertz = 0;
-    require(cudaDeviceGetAttribute(&kilohertz, clock, index), "reading the GPU's clocks");
-    return 1e3 * kilohertz;
-  };
   const Device& device = current_device();
-  const double sm_clocks = device.sm_count * hertz(cudaDevAttrClockRate);
-  constexpr int transfers_per_clock = 2;
+  const double sm_clocks = device.sm_count * device.clock_ghz * 1e9;
   return {.name = properties.name,
           .architecture = device.architecture,
           .fp32_flops = sm_clocks * fp32_flops_per_clock(device.architecture),
           .tensor_flops = sm_clocks * tensor_flops_per_clock(device.architecture),
-          .bandwidth = transfers_per_clock * hertz(cudaDevAttrMemoryClockRate) *
-                       properties.memoryBusWidth / 8};
+          .bandwidth = device.memory_bytes_per_ns * 1e9};
 }
 
 double free_bytes() {

@@ -54,6 +54,9 @@ class Timer {
   [[nodiscard]] std::vector<Samples> time(const std::vector<Contender>& contenders,
                                           const Protocol& protocol, std::uint64_t seed) const;
 
+  /// A rough time for one call, from a launch on its own.
+  [[nodiscard]] double estimate_us(const Contender& contender) const;
+
   /// Runs the contender once on each copy of the operands, untimed.
   void run_on_every_copy(const Contender& contender) const {
     enqueue(contender, static_cast<int>(sets_.size()));
@@ -61,7 +64,6 @@ class Timer {
 
  private:
   void enqueue(const Contender& contender, int calls) const;
-  [[nodiscard]] double estimate_us(const Contender& contender) const;
   void rest(std::chrono::milliseconds duration) const;
 
   std::vector<Allocation> copies_;

@@ -10,6 +10,13 @@
 
 namespace ladder {
 
+/// How one of a chapter's steps fared at one shape.
+struct StepResult {
+  std::string name;
+  Verdict verdict;
+  std::optional<double> time_us = {};
+};
+
 /// One line of output: a case of the sweep, or a timed shape.
 struct Result {
   Shape shape;
@@ -23,6 +30,7 @@ struct Result {
   Samples baseline_samples = {};
   std::vector<Samples> extra_samples = {};
   std::vector<std::pair<std::string, double>> part_us = {};  ///< For each of Job::parts.
+  std::vector<StepResult> steps = {};  ///< Under `--steps`: each step, then the chapter's kernel.
 
   /// Above 1, ours is faster. Only where the baseline was timed.
   [[nodiscard]] double ratio() const { return median(baseline_samples) / median(samples); }

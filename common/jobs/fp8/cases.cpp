@@ -29,12 +29,18 @@ void add_scales(std::vector<Layout>& layouts) {
 std::vector<Case> fp8_cases(const Tiling& tiling, std::uint64_t seed, bool column_major,
                             bool rounds_inputs) {
   std::vector<Case> cases = gemm_cases(ElementType::bf16, tiling, seed);
+  if (column_major) {  // This form cannot do without its workspace.
+    std::erase_if(cases, [](const Case& test) { return test.workspace != Case::Workspace::whole; });
+  }
   for (Case& test : cases) {
     add_scales(test.fills);
     add_scales(test.other_fills);
     add_scales(test.layouts);
-    // A packed K is padded to 16 bytes, so that these cases run and are not refused.
-    if (test.layouts.empty() && !column_major && !test.name.starts_with("packed")) {
+    // A packed K is padded to 16 bytes, so that these cases reach the kernel as they are. Those
+    // that stay packed are repacked if they are lent a workspace that they can use.
+    const bool stays_packed =
+        test.name.starts_with("packed") || test.name.find("workspace") != std::string::npos;
+    if (test.layouts.empty() && !column_major && !stays_packed) {
       test.layouts.assign(2, {.align_rows = true});
     }
   }

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "common/core/device.hpp"
+#include "common/core/workspace.hpp"
 #include "common/jobs/gemm/cublas.hpp"
 #include "common/jobs/gemm/job.hpp"
 
@@ -96,11 +97,13 @@ class Fp8Job : public Job {
     return {call.inputs[0], call.inputs[1], call.outputs[0]};
   }
 
-  /// The workspace has room for A and B in fp16, with aligned rows.
+  /// The workspace has room for A and B with aligned rows: in fp16 if they are column-major, and
+  /// otherwise as they are.
   [[nodiscard]] std::size_t workspace_bytes(const Shape& shape) const override {
-    const double bytes =
-        (1.0 * shape[0] + shape[1]) * 2 * static_cast<double>(round_up(std::int64_t{shape[2]}, 8));
-    return column_major_ ? static_cast<std::size_t>(std::min(bytes, 0x1p62)) : 0;
+    const std::int64_t row_bytes =
+        column_major_ ? 2 * round_up(std::int64_t{shape[2]}, 8) : workspace_stride<e4m3>(shape[2]);
+    return static_cast<std::size_t>(
+        std::min((1.0 * shape[0] + shape[1]) * static_cast<double>(row_bytes), 0x1p62));
   }
 
   void prepare(Place place, const Call& call) const override {

@@ -19,12 +19,25 @@ struct Binding<Gemm> {
 
 template <typename T>
 struct Binding<GemmNT<T>> {
-  static_assert(b_is_transposed(element_type_of<T>),
+  static_assert(usual_b_layout(element_type_of<T>) == BLayout::n_by_k,
                 "the job stores an fp32 B as K×N: take a Gemm");
   static const Job& job() { return gemm_job(element_type_of<T>); }
   static GemmNT<T> read(const Call& call) {
     return {call.inputs[0].as<const T>(), call.inputs[1].as<const T>(), call.outputs[0].as<T>()};
   }
 };
+
+template <typename T>
+struct Binding<GemmNN<T>> {
+  static const Job& job() { return gemm_job(element_type_of<T>, BLayout::k_by_n); }
+  static GemmNN<T> read(const Call& call) {
+    return {call.inputs[0].as<const T>(), call.inputs[1].as<const T>(), call.outputs[0].as<T>()};
+  }
+};
+
+/// The form of a launcher that takes a GemmNN, selected by `--kn`.
+inline Form kn_form(Form plain) {
+  return with_mode(std::move(plain), "kn", "Store B as KxN, in place of NxK", {});
+}
 
 }  // namespace ladder

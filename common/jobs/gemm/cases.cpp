@@ -82,6 +82,27 @@ void add_random(std::vector<Case>& cases, std::uint64_t seed) {
   }
 }
 
+/// A workspace is optional, and a kernel must do without one that it cannot use. The shapes are of
+/// the two kinds that gain from one: unaligned rows, which it can repack, and a long K to split.
+void add_workspaces(std::vector<Case>& cases) {
+  using enum Case::Workspace;
+  const auto add = [&](const char* name, Case::Workspace workspace,
+                       Case::Procedure procedure = once) {
+    for (const Shape& shape : {Shape{515, 1029, 1027}, Shape{136, 136, 16384}}) {
+      cases.push_back({name, shape, {integers, integers}, {}, procedure});
+      cases.back().workspace = workspace;
+    }
+  };
+  cases.push_back({.name = "no workspace", .shape = {40, 72, 521}, .workspace = none});
+  add("no workspace", none);
+  add("a workspace", whole);
+  add("a workspace in a graph", whole, graph);
+  add("a workspace, and inputs still being written", whole, after_writer);
+  add("a workspace that is too small", too_small);
+  add("a misaligned workspace", misaligned);
+  add("a workspace that overlaps an input", overlapping_input);
+}
+
 /// Kinds of fault that users of public kernels have reported.
 void add_hard_cases(std::vector<Case>& cases, ElementType type) {
   const std::vector<Fill> all_ones{ones, ones};
@@ -124,6 +145,7 @@ std::vector<Case> gemm_cases(ElementType type, const Tiling& tiling, std::uint64
   add_layouts(cases);
   add_random(cases, seed);
   add_hard_cases(cases, type);
+  if (type != ElementType::fp32) add_workspaces(cases);
   return cases;
 }
 

@@ -9,7 +9,6 @@
 #include <memory>
 
 #include "common/harness/errors.hpp"
-#include "common/jobs/gemm/job.hpp"
 
 // cuBLAS is column-major, so it sees each of our matrices transposed. Asking it for
 // Cᵀ = Bᵀ·Aᵀ, with B as its first operand, therefore gives our row-major C.
@@ -63,8 +62,8 @@ cudaDataType data_type(const View& view) {
   throw unsupported_type("cuBLAS", view.type);
 }
 
-cublasOperation_t b_operation(const Call& call) {
-  return b_is_transposed(call.inputs[1].type) ? CUBLAS_OP_T : CUBLAS_OP_N;
+cublasOperation_t b_operation(BLayout layout) {
+  return layout == BLayout::n_by_k ? CUBLAS_OP_T : CUBLAS_OP_N;
 }
 
 /// cuBLAS wants a leading dimension of at least 1, even of an empty matrix.
@@ -97,11 +96,11 @@ void set_scales([[maybe_unused]] cublasLtMatmulDesc_t description, const Call& c
 #endif
 }
 
-auto lt_description(const Call& call) {
+auto lt_description(const Call& call, BLayout layout) {
   cublasLtMatmulDesc_t description = nullptr;
   expect(cublasLtMatmulDescCreate(&description, CUBLAS_COMPUTE_32F, CUDA_R_32F));
   std::shared_ptr<cublasLtMatmulDescOpaque_t> owner(description, cublasLtMatmulDescDestroy);
-  set(description, CUBLASLT_MATMUL_DESC_TRANSA, b_operation(call));
+  set(description, CUBLASLT_MATMUL_DESC_TRANSA, b_operation(layout));
   set_scales(description, call);
   return owner;
 }
@@ -118,22 +117,22 @@ auto lt_preference() {
 
 }  // namespace
 
-Status cublas_gemm(const Call& call, const Context& context) {
+Status cublas_gemm(const Call& call, const Context& context, BLayout layout) {
   const Library& library = Library::get();
   const View& a = call.inputs[0];
   const View& b = call.inputs[1];
   const View& c = call.outputs[0];
   expect(cublasSetStream(library.handle, context.stream));  // This resets the workspace.
   expect(cublasSetWorkspace(library.handle, library.workspace.data(), workspace_bytes));
-  return status_of(cublasGemmEx_64(library.handle, b_operation(call), CUBLAS_OP_N, c.cols, c.rows,
+  return status_of(cublasGemmEx_64(library.handle, b_operation(layout), CUBLAS_OP_N, c.cols, c.rows,
                                    a.cols, &one, b.data, data_type(b), leading(b), a.data,
                                    data_type(a), leading(a), &zero, c.data, data_type(c),
                                    leading(c), CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
 }
 
-std::vector<Kernel> cublaslt_algorithms(const Call& call) {
+std::vector<Kernel> cublaslt_algorithms(const Call& call, BLayout layout) {
   const Library& library = Library::get();
-  const auto description = lt_description(call);
+  const auto description = lt_description(call, layout);
   const LtLayout a = lt_layout(call.inputs[0]);
   const LtLayout b = lt_layout(call.inputs[1]);
   const LtLayout c = lt_layout(call.outputs[0]);

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "common/harness/job.hpp"
+#include "common/jobs/gemm/job.hpp"
 
 /// cuBLASLt gained FP8 with 1×128 and 128×128 block scales in CUDA 12.9.
 #define LADDER_CUBLASLT_HAS_BLOCK_SCALES (CUDART_VERSION >= 12090)
@@ -15,12 +15,12 @@
 namespace ladder {
 
 /// `cublasGemmEx` with its default algorithm.
-Status cublas_gemm(const Call& call, const Context& context);
+Status cublas_gemm(const Call& call, const Context& context, BLayout layout = BLayout::n_by_k);
 
 /// The first 16 algorithms that cuBLASLt's heuristic offers for calls of this shape and layout, or
 /// none if it does not support them. An FP8 call's inputs are A, B, A's scales as K/128 × M, and
 /// B's scales as N/128 × K/128 with aligned rows.
-std::vector<Kernel> cublaslt_algorithms(const Call& call);
+std::vector<Kernel> cublaslt_algorithms(const Call& call, BLayout layout = BLayout::n_by_k);
 
 std::string cublas_version();
 

@@ -4,38 +4,13 @@
 #include <array>
 #include <cmath>
 
+#include "common/core/gemm.hpp"
 #include "common/harness/check/emulation_budget.hpp"
 #include "common/harness/gpu/bandwidth_kernels.hpp"
 #include "common/jobs/gemm/cublas.hpp"
 
 namespace ladder {
 namespace {
-
-struct Layer {
-  std::string_view name;
-  int n;
-  int k;
-};
-
-/// Llama-3.1-8B's linear layers.
-constexpr std::array<Layer, 4> llama_layers{
-    {{"down", 4096, 14336}, {"qkv", 6144, 4096}, {"o", 4096, 4096}, {"gate_up", 28672, 4096}}};
-
-std::vector<Shape> llama_shapes(const std::vector<int>& token_counts) {
-  std::vector<Shape> shapes;
-  for (const auto& [name, n, k] : llama_layers) {
-    for (const int m : token_counts) shapes.push_back({m, n, k});
-  }
-  return shapes;
-}
-
-/// The values of M in FlashInfer-Bench's Llama-3.1-8B workloads.
-std::vector<int> llama_token_counts() {
-  std::vector<int> counts{1, 2, 4, 7, 8, 15, 16, 24, 32, 35, 40, 48, 56, 64, 70};
-  for (int m = 72; m <= 256; m += 8) counts.push_back(m);
-  counts.insert(counts.end(), {972, 2053, 2379, 8192});
-  return counts;
-}
 
 Status read_inputs(const Call& call, const Context& context) {
   const auto bytes = [](const View& view) {
@@ -46,44 +21,29 @@ Status read_inputs(const Call& call, const Context& context) {
 
 class GemmJob : public Job {
  public:
-  explicit GemmJob(ElementType type) : type_(type) {}
+  GemmJob(ElementType type, BLayout layout) : type_(type), layout_(layout) {}
 
+  [[nodiscard]] BLayout layout() const { return layout_; }
   [[nodiscard]] std::string_view operation() const override { return "gemm"; }
   [[nodiscard]] ElementType type() const override { return type_; }
   [[nodiscard]] std::string_view shape_pattern() const override { return "MxNxK"; }
   [[nodiscard]] Shape default_shape() const override { return {4096, 4096, 4096}; }
 
   [[nodiscard]] std::map<std::string, std::vector<Shape>> suites() const override {
-    const int other = type_ == ElementType::fp32 ? 1024 : 8192;
-    std::vector<Shape> square{default_shape(), {other, other, other}};
-    std::ranges::sort(square);
-    return {{"square", square},
-            {"skinny", {{64, 4096, 4096}}},
-            {"prefill", {{8192, 4096, 14336}, {8192, 6144, 4096}}},
-            {"decode", llama_shapes({1, 16, 128})},
-            {"llama", llama_shapes(llama_token_counts())},
-            // Layers of Qwen2.5-7B, Llama-2-13B, Llama-3.1-70B, Llama-3.2-1B and Gemma-2-9B.
-            {"other-models",
-             {{3, 3584, 18944},   {100, 4608, 3584},  {300, 37888, 3584}, {1500, 3584, 3584},
-              {12, 15360, 5120},  {190, 5120, 13824}, {600, 5120, 5120},  {3000, 27648, 5120},
-              {50, 10240, 8192},  {140, 8192, 28672}, {384, 8192, 8192},  {1100, 10240, 8192},
-              {5, 2048, 8192},    {75, 3072, 2048},   {512, 16384, 2048}, {777, 2048, 2048},
-              {20, 256000, 3584}, {230, 8192, 3584},  {450, 3584, 14336}, {4000, 3584, 4096}}}};
+    return gemm_suites(type_);
   }
 
   [[nodiscard]] std::string_view layer_of(const Shape& shape) const override {
-    if (std::ranges::count(llama_token_counts(), shape[0]) == 0) return "";
-    for (const auto& [name, n, k] : llama_layers) {
-      if (n == shape[1] && k == shape[2]) return name;
-    }
-    return "";
+    return llama_layer_of(shape);
   }
 
   [[nodiscard]] std::vector<OperandSpec> inputs(const Shape& shape) const override {
     const int n = shape[1];
     const int k = shape[2];
+    // The tuning cache's key has each operand's name, which tells the layouts apart where N = K.
+    const std::string_view b = layout_ == usual_b_layout(type_) ? "B" : "B as KxN";
     return {{"A", type_, shape[0], k},
-            b_is_transposed(type_) ? OperandSpec{"B", type_, n, k} : OperandSpec{"B", type_, k, n}};
+            layout_ == BLayout::n_by_k ? OperandSpec{b, type_, n, k} : OperandSpec{b, type_, k, n}};
   }
 
   [[nodiscard]] std::vector<OperandSpec> outputs(const Shape& shape) const override {
@@ -98,7 +58,9 @@ class GemmJob : public Job {
     return gemm_emulated_flops(shape, tiling);
   }
 
-  void reference(Place place, const Call& call) const override { gemm_reference(place, call); }
+  void reference(Place place, const Call& call) const override {
+    gemm_reference(place, call, layout_);
+  }
 
   /// The result is rounded once to its type. Before that, each of K additions rounds a partial
   /// sum, whose size is about √K or the result's own. Rounding to nearest adds up like a random
@@ -112,10 +74,18 @@ class GemmJob : public Job {
     return {.relative = unit_roundoff(type_) + summing, .absolute = summing * std::sqrt(k)};
   }
 
-  [[nodiscard]] Kernel baseline() const override { return {"cuBLAS", cublas_gemm}; }
+  [[nodiscard]] std::size_t workspace_bytes(const Shape& shape) const override {
+    return type_ == ElementType::fp32 ? 0 : gemm_workspace_bound(shape[0], shape[1], shape[2]);
+  }
+
+  [[nodiscard]] Kernel baseline() const override {
+    return {"cuBLAS", [this](const Call& call, const Context& context) {
+              return cublas_gemm(call, context, layout_);
+            }};
+  }
 
   [[nodiscard]] std::vector<Kernel> baseline_algorithms(const Call& call) const override {
-    return cublaslt_algorithms(call);
+    return cublaslt_algorithms(call, layout_);
   }
 
   [[nodiscard]] std::optional<Kernel> read_floor() const override {
@@ -128,6 +98,7 @@ class GemmJob : public Job {
 
  private:
   ElementType type_;
+  BLayout layout_;
 };
 
 }  // namespace
@@ -137,10 +108,14 @@ double gemm_emulated_flops(const Shape& shape, const Tiling& tiling) {
          in_whole_tiles(shape[2], tiling.block_k);
 }
 
-const Job& gemm_job(ElementType type) {
-  static const std::array jobs{GemmJob(ElementType::fp32), GemmJob(ElementType::fp16),
-                               GemmJob(ElementType::bf16)};
-  const auto found = std::ranges::find(jobs, type, &GemmJob::type);
+const Job& gemm_job(ElementType type, BLayout layout) {
+  using enum BLayout;
+  static const std::array jobs{
+      GemmJob(ElementType::fp32, k_by_n), GemmJob(ElementType::fp16, n_by_k),
+      GemmJob(ElementType::bf16, n_by_k), GemmJob(ElementType::fp16, k_by_n),
+      GemmJob(ElementType::bf16, k_by_n)};
+  const auto found = std::ranges::find_if(
+      jobs, [&](const GemmJob& job) { return job.type() == type && job.layout() == layout; });
   if (found == jobs.end()) throw unsupported_type("the plain GEMM", type);
   return *found;
 }

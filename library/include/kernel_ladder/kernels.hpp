@@ -81,18 +81,28 @@ struct Context {
   /// Programmatic dependent launch: on Hopper, the products and `add_rmsnorm` may start while the
   /// kernel before them still runs. They wait for it before they touch an operand.
   bool pdl = false;
-  /// GPU memory, aligned to 16 bytes, for `gemm_fp8` on column-major operands. Calls that may run
+  /// Scratch memory on the GPU, aligned to 16 bytes. `gemm_fp8` needs it for column-major operands.
+  /// Other products work without it, but some are faster with it. Calls that may run
   /// at the same time need one each.
   void* workspace = nullptr;
   std::size_t workspace_bytes = 0;
 };
 
 /// C[M,N] = A[M,K] · B[N,K]ᵀ with fp32 accumulators: a linear layer with weights B. From sm_75.
+/// B may be column-major: for weights that are stored as K×N, pass `column_major(data, n, k)`.
 Status gemm(Matrix<const fp16> a, Matrix<const fp16> b, Matrix<fp16> c,
             const Context& context = {});
 /// The same in bf16.
 Status gemm(Matrix<const bf16> a, Matrix<const bf16> b, Matrix<bf16> c,
             const Context& context = {});
+
+/// The workspace that `gemm` would use for these very matrices in the current CUDA context, to
+/// repack unaligned rows or to split a long K. It is usually 0, as it is for sizes or orders that
+/// `gemm` refuses. `gemm` ignores a workspace that is too small, is misaligned or overlaps an
+/// operand. The result's last bits may depend on whether it had one.
+std::size_t gemm_workspace_bytes(Matrix<const fp16> a, Matrix<const fp16> b, Matrix<fp16> c);
+/// The same in bf16.
+std::size_t gemm_workspace_bytes(Matrix<const bf16> a, Matrix<const bf16> b, Matrix<bf16> c);
 
 enum class Precision : std::uint8_t {
   fast,     ///< On FP8 tensor cores, which keep about 14 bits of each block's sum.
@@ -113,6 +123,11 @@ Status gemm_fp8(Matrix<const e4m3fnuz> a, Matrix<const e4m3fnuz> b, Matrix<const
 
 /// The workspace that `gemm_fp8` needs for column-major operands; 0 for sizes that it refuses.
 std::size_t gemm_fp8_workspace_bytes(std::int64_t m, std::int64_t n, std::int64_t k);
+
+/// The workspace that `gemm_fp8` would use for these row-major operands on the current GPU, to
+/// repack rows that do not start on 16 bytes. It is 0 if they all do, and on any GPU but a Hopper.
+/// `gemm_fp8` works without it, but several times more slowly, and its last bits may then differ.
+std::size_t gemm_fp8_repack_bytes(Matrix<const e4m3> a, Matrix<const e4m3> b);
 
 /// x ≈ values ∘ scales, with a scale for each 1×128 block: the A of `gemm_fp8`. `scales` is
 /// rows × ⌈cols/128⌉, in either order, and each is finite and positive. An infinity becomes NaN,

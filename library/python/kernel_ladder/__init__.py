@@ -32,6 +32,8 @@ def _admit(out: Tensor | None = None, **tensors: Tensor) -> None:
 def gemm(a: Tensor, b: Tensor, out: Tensor | None = None, *, pdl: bool = False) -> Tensor:
     """a·bᵀ, accumulated in fp32: a is [..., K] and b is [N, K], both fp16 or both bf16.
 
+    For weights `w` that are stored as [K, N], pass `w.t()`, which is read without a copy.
+
     The third argument is `out`, which is overwritten. It is not a bias: for a layer that has one,
     use `torch.nn.functional.linear`, or add it to the result.
     """

@@ -26,11 +26,17 @@ class View(ctypes.Structure):
 
 
 class Queue(ctypes.Structure):
-    _fields_ = (("device", c_int), ("stream", c_void_p), ("pdl", c_bool))
+    _fields_ = (
+        ("device", c_int),
+        ("stream", c_void_p),
+        ("pdl", c_bool),
+        ("workspace", c_void_p),
+        ("workspace_bytes", c_size_t),
+    )
 
 
 class Status(ctypes.Structure):
-    _fields_ = (("code", c_uint8), ("message", c_char_p))
+    _fields_ = (("code", c_uint8), ("message", c_char_p), ("wanted_bytes", c_size_t))
 
 
 def load() -> ctypes.CDLL:
@@ -43,14 +49,12 @@ def load() -> ctypes.CDLL:
     view = POINTER(View)
     for function, arguments in (
         (library.ladder_gemm, [view] * 3),
-        (library.ladder_gemm_fp8, [*[view] * 5, c_bool, c_void_p, c_size_t]),
+        (library.ladder_gemm_fp8, [*[view] * 5, c_bool]),
         (library.ladder_quantize, [*[view] * 3, c_bool]),
         (library.ladder_add_rmsnorm, [*[view] * 3, c_float, view, view]),
     ):
         function.argtypes = [POINTER(Queue), *arguments]
         function.restype = Status
-    library.ladder_workspace_bytes.argtypes = [c_int64] * 3
-    library.ladder_workspace_bytes.restype = c_size_t
     return library
 
 
@@ -81,7 +85,12 @@ def gpu_for(tensor: Tensor) -> torch.device:
 
 def launch(name: str, gpu: torch.device, *arguments: object, pdl: bool = False) -> None:
     queue = Queue(gpu.index, torch.cuda.current_stream(gpu.index).cuda_stream, pdl)
-    status = getattr(library, f"ladder_{name}")(queue, *arguments)
+    function = getattr(library, f"ladder_{name}")
+    status = function(queue, *arguments)
+    if status.wanted_bytes:
+        workspace = torch.empty(status.wanted_bytes, dtype=torch.uint8, device=gpu)
+        queue.workspace, queue.workspace_bytes = workspace.data_ptr(), status.wanted_bytes
+        status = function(queue, *arguments)
     if status.code == REFUSED:
         raise ValueError(f"{name}: {status.message.decode()}")
     if status.code != OK:

@@ -36,9 +36,9 @@ def operator(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def multiply(a: Tensor, b: Tensor, out: Tensor, pdl: bool) -> None:
     gpu = binding.gpu_for(a)
-    a, b = by_rows(a, gpu), by_rows(b, gpu)
+    a, b = by_rows(a, gpu), either_way(b, gpu)
     with writing(out, gpu) as c:
-        binding.launch("gemm", gpu, view(a), view(b), view(c), pdl=pdl)
+        binding.launch("gemm", gpu, view(a), view(b, is_column_major(b)), view(c), pdl=pdl)
 
 
 @operator
@@ -66,11 +66,9 @@ def multiply_fp8(
     columns = foreign or precise
     a, b = ((by_columns if columns else by_rows)(matrix, gpu) for matrix in (a, b))
     scales = [either_way(scale.float(), gpu) for scale in (a_scale, b_scale)]
-    size = binding.library.ladder_workspace_bytes(len(a), *b.shape) if columns else 0
-    workspace = torch.empty(size, dtype=torch.uint8, device=gpu)
     with writing(out, gpu) as c:
         views = [view(a, columns), view(b, columns), *(view(s, is_column_major(s)) for s in scales)]
-        binding.launch("gemm_fp8", gpu, *views, view(c), precise, workspace.data_ptr(), size)
+        binding.launch("gemm_fp8", gpu, *views, view(c), precise)
 
 
 @operator

@@ -102,6 +102,17 @@ class Cases:
                 kl.gemm(a, self.normal(4, a.shape[-1]))
             self.assertEqual(launch.call_args.args[2].data != a.data_ptr(), copied)
 
+    def test_gemm_reads_weights_stored_as_k_by_n_without_a_copy(self):
+        shapes = ((1, 512, 1024), (16, 264, 264), (300, 520, 136), (5, 37, 41), (0, 8, 8))
+        for dtype, (m, n, k) in itertools.product(ROUNDING, shapes):
+            a, whole = self.normal(m, k, dtype=dtype), self.normal(k, n + 8, dtype=dtype)
+            for w in (whole[:, :n].contiguous(), whole[:, 8:], whole[:, 1 : n + 1]):
+                with self.subTest(dtype=dtype, shape=(m, n, k), offset=w.storage_offset()):
+                    with mock.patch.object(binding, "launch", wraps=binding.launch) as launch:
+                        self.assert_rounded(kl.gemm(a, w.t()), a.double() @ w.double(), dtype, 5e-3)
+                    b = launch.call_args.args[3]
+                    self.assertEqual((b.data, b.column_major), (w.data_ptr(), True))
+
     def test_gemm_takes_a_row_that_is_repeated(self):
         a, b = self.normal(64).expand(5, 64), self.normal(8, 1).expand(8, 64)
         self.assert_rounded(kl.gemm(a, b), references.gemm(a, b), a.dtype)
@@ -190,7 +201,7 @@ class Cases:
         ):
             with mock.patch.object(binding, "launch") as launch:
                 kl.gemm_fp8(*operands, **keywords)
-            _, _, *views, _, precise, _, _ = launch.call_args.args
+            _, _, *views, _, precise = launch.call_args.args
             self.assertEqual((views[0].column_major, precise), columns_and_precise)
             if not keywords:  # Both forms reach the kernel without a copy.
                 self.assertEqual([one.data for one in views], [t.data_ptr() for t in operands])

@@ -25,14 +25,12 @@ def tensor(view, may_be_column_major=False):
 
 
 def gemm(a, b, c):
-    tensor(c).copy_(references.gemm(tensor(a), tensor(b)))
+    tensor(c).copy_(references.gemm(tensor(a), tensor(b, True)))
 
 
-def gemm_fp8(a, b, a_scale, b_scale, c, precise, _workspace, size):
+def gemm_fp8(a, b, a_scale, b_scale, c, precise):
     assert a.column_major == b.column_major
-    if a.column_major:
-        assert size >= binding.library.ladder_workspace_bytes(a.rows, b.rows, a.cols)
-    else:
+    if not a.column_major:
         assert not precise and tensor(a).dtype == torch.float8_e4m3fn
     tensor(c).copy_(references.gemm_fp8(*(tensor(one, True) for one in (a, b, a_scale, b_scale))))
 

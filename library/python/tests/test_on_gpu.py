@@ -12,7 +12,7 @@ import torch
 
 import kernel_ladder as kl
 from common.tests.needs_gpu import need_gpu
-from kernel_ladder import binding
+from kernel_ladder import binding, references
 
 
 def moved(arguments, device):
@@ -49,6 +49,41 @@ class OnGpu(cases.Cases, unittest.TestCase):
                         argument.copy_(other)
                 graph.replay()
                 self.assert_same(answer, function(*others))
+
+    def test_gemm_allocates_a_workspace_only_if_it_would_use_one(self):
+        self.need(90, 90)
+        for k, allocations in ((1024, 0), (1027, 1)):
+            a, b, out = self.normal(2048, k), self.normal(2048, k), self.normal(2048, 2048)
+            before = torch.cuda.memory_stats()["allocation.all.allocated"]
+            kl.gemm(a, b, out)
+            after = torch.cuda.memory_stats()["allocation.all.allocated"]
+            self.assertEqual(after - before, allocations)
+            self.assert_rounded(out, references.gemm(a, b), a.dtype, slack=5e-3)
+
+    def test_gemm_fp8_allocates_a_workspace_only_for_unaligned_rows(self):
+        self.need(90, 90)
+        for k, allocations in ((1024, 0), (1027, 1)):
+            operands, out = self.fp8(200, 264, k), self.normal(200, 264)
+            before = torch.cuda.memory_stats()["allocation.all.allocated"]
+            kl.gemm_fp8(*operands, out)
+            after = torch.cuda.memory_stats()["allocation.all.allocated"]
+            self.assertEqual(after - before, allocations)
+            self.assert_rounded(out, references.gemm_fp8(*operands), out.dtype, k**0.5 / 64)
+
+    def test_a_graph_keeps_the_workspaces_of_its_products(self):
+        # The first product repacks its rows, the second splits K, and the third reads columns.
+        operands = [(self.normal(m, k), self.normal(m, k)) for m, k in ((2048, 1027), (256, 65536))]
+        operands.append((self.normal(1024, 1027), self.normal(1027, 2049).t()))
+        for pdl in (False, True):
+            graph = torch.cuda.CUDAGraph()
+            with torch.cuda.graph(graph):
+                answers = [kl.gemm(a, b, pdl=pdl) for a, b in operands]
+            bystanders = [torch.zeros(2**size, device="cuda") for size in range(18, 24)]
+            for a, _ in operands:
+                a.normal_()
+            graph.replay()
+            self.assert_same(tuple(answers), tuple(kl.gemm(a, b) for a, b in operands))
+            self.assertFalse(any(one.any() for one in bystanders))
 
     def test_cpu_tensors_come_back_on_the_cpu(self):
         for function, arguments in self.calls():
@@ -88,12 +123,18 @@ class OnGpu(cases.Cases, unittest.TestCase):
         graph.replay()
         self.assert_same(got, expected)
 
+    def test_sizes_cross_the_binding_in_64_bits(self):
+        side, e4m3 = 2**20, binding.DTYPES.index(torch.float8_e4m3fn)
+        view = binding.View(None, side, side, side, True, e4m3)
+        status = binding.library.ladder_gemm_fp8(binding.Queue(0), *[view] * 5, False)
+        self.assertEqual((status.code, status.wanted_bytes), (binding.OK, 2**42))
+
     def test_the_binding_takes_no_dtype_for_another(self):
         x = self.normal(8, 8, dtype=torch.float32)
         view = binding.view(x)
         for name, arguments in (
             ("gemm", [view] * 3),
-            ("gemm_fp8", [*[view] * 5, False, None, 0]),
+            ("gemm_fp8", [*[view] * 5, False]),
             ("quantize", [*[view] * 3, False]),
             ("add_rmsnorm", [*[view] * 3, 1e-5, view, view]),
         ):

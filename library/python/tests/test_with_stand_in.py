@@ -88,9 +88,21 @@ class Aliasing(unittest.TestCase):
 
 
 class Binding(unittest.TestCase):
-    def test_sizes_cross_in_64_bits(self):
-        size = binding.library.ladder_workspace_bytes
-        self.assertEqual((size(2**20, 2**20, 2**20), size(2**32 + 1, 1, 8)), (2**42, 0))
+    def test_a_call_is_repeated_only_if_it_wants_a_workspace(self):
+        def lent_to_calls(wanted):
+            lent = []
+
+            def ladder_gemm(queue):
+                lent.append((queue.workspace is not None, queue.workspace_bytes))
+                return binding.Status(binding.OK, b"", 0 if queue.workspace else wanted)
+
+            with mock.patch.object(binding.library, "ladder_gemm", ladder_gemm):
+                binding.launch("gemm", torch.device("cpu", 0))
+            return lent
+
+        with mock.patch("torch.cuda.current_stream", return_value=mock.Mock(cuda_stream=0)):
+            self.assertEqual(lent_to_calls(0), [(False, 0)])
+            self.assertEqual(lent_to_calls(48), [(False, 0), (True, 48)])
 
     def test_a_status_comes_back_with_its_message(self):
         view = binding.view(ones(4, 8))

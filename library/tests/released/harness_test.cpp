@@ -76,7 +76,7 @@ TEST(ReleasedRuns, TheirTuningCacheStillGivesEveryWinner) {
     const tune::Key key = tuning_key(line["device"], *chapter, testbed);
     EXPECT_EQ(cache.find(key), line["kernel"].get<std::string>())
         << "The code of " << key.kernel << " now has the version " << key.version
-        << ". If its variants take the same times, say so in cmake/TuningVersion.cmake.";
+        << ". If its variants are no slower, say so in cmake/TuningVersion.cmake.";
   }
 }
 

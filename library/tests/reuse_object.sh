@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# A compiler launcher that copies a chapter's object from the build in LADDER_BUILD, and runs the
+# compiler only for a source that has none there. It is for a test that links kernels but runs none.
+set -euo pipefail
+
+previous=""
+for word in "$@"; do
+  case $previous in
+    -c) source=$word ;;
+    -o) object=$word ;;
+    -MF) dependencies=$word ;;
+  esac
+  previous=$word
+done
+
+if [[ ${source:-} =~ /(chapters/[^/]+)/[^/]+$ && -n ${object:-} ]]; then
+  built=${LADDER_BUILD:?}/${BASH_REMATCH[1]}/CMakeFiles/${object##*CMakeFiles/}
+  if [[ -f $built ]]; then
+    [[ -z ${dependencies:-} ]] || echo "$object: ${source// /\\ }" >"$dependencies"
+    exec cp "$built" "$object"
+  fi
+fi
+exec "$@"
