@@ -11,6 +11,8 @@ target_include_directories(bench PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(bench PRIVATE ${registrations} ladder_jobs benchmark::benchmark
                                     ${CMAKE_DL_LIBS})
 
+add_subdirectory(fit)
+
 if(LADDER_TESTS)
   ladder_python_tests(bench tests)
 endif()
