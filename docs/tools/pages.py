@@ -17,8 +17,18 @@ from bench.program import BenchError, run_program
 from bench.results import ROOT, Card, load_all, write_atomically
 from docs.tools import links, listings, performance
 from docs.tools.plots import index
-from docs.tools.selection import showing
-from docs.tools.tables import bandwidth, counters, fp8, norms, production, pytorch, timings
+from docs.tools.selection import showing, step_rows
+from docs.tools.tables import (
+    bandwidth,
+    counters,
+    fit,
+    fp8,
+    norms,
+    production,
+    pytorch,
+    suites,
+    timings,
+)
 from docs.tools.tables.markdown import plain, table
 
 BLOCK = re.compile(r"(<!-- begin ([^\n]+?) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -53,7 +63,8 @@ def block(words: list[str], page: Path, card: Card, root: Path) -> str:
     chapter = page.parent.name
     if kind == "listing":
         path, *names = arguments
-        source = (root if "/" in path else page.parent).joinpath(path).read_text(encoding="utf-8")
+        in_lesson = "/" not in path or path.startswith("steps/")
+        source = (page.parent if in_lesson else root).joinpath(path).read_text(encoding="utf-8")
         language = "python" if path.endswith(".py") else "cpp"
         extract = listings.extract_python if language == "python" else listings.extract
         return f"```{language}\n" + "\n\n".join(extract(source, n) for n in names) + "\n```"
@@ -66,6 +77,10 @@ def block(words: list[str], page: Path, card: Card, root: Path) -> str:
         return timings.ranking(card.rows(chapter))
     if kind == "production":
         return f"On an {plain(card.name)}:\n\n{production.summary(card)}"
+    if kind == "suites":
+        return f"On an {plain(card.name)}:\n\n{suites.summary(card)}"
+    if kind == "steps":
+        return f"On an {plain(card.name)}:\n\n{timings.steps(step_rows(card, chapter))}"
     if kind == "fp8":
         return f"On an {plain(card.name)}, as geometric means:\n\n{fp8.summary(card, chapter)}"
     if kind == "norm":
@@ -79,6 +94,8 @@ def block(words: list[str], page: Path, card: Card, root: Path) -> str:
         return index.plot(card, arguments[0], figures)
     if kind == "bandwidth":
         return bandwidth.block(card)
+    if kind == "fit":
+        return fit.held_out(root)
     if kind == "headline":
         return timings.headline(card)
     if kind == "chapters":
@@ -148,8 +165,10 @@ def check(root: Path = ROOT) -> list[str]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true")
-    if not parser.parse_args().check:
-        regenerate()
+    parser.add_argument("--no-plots", action="store_true", help="needs no matplotlib")
+    arguments = parser.parse_args()
+    if not arguments.check:
+        regenerate(plots=not arguments.no_plots)
     elif problems := check():
         print("\n".join(problems), file=sys.stderr)
         return 1

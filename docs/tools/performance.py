@@ -5,7 +5,7 @@ from __future__ import annotations
 from bench.results import Card
 from docs.tools import selection
 from docs.tools.plots.index import plot
-from docs.tools.tables import counters, fp8, norms, production, pytorch, timings
+from docs.tools.tables import counters, fp8, norms, production, pytorch, suites, timings
 from docs.tools.tables.markdown import code, plain, show_shape, show_speed, table
 
 INTRODUCTION = """\
@@ -42,6 +42,14 @@ def production_sections(card: Card) -> list[str]:
     return parts
 
 
+def step_sections(card: Card) -> list[str]:
+    parts = []
+    for chapter in sorted({row.chapter for row in card.rows()}):
+        if rows := selection.step_rows(card, chapter):
+            parts += [f"### The steps of `{chapter}`", timings.steps(rows)]
+    return parts
+
+
 def fp8_sections(card: Card) -> list[str]:
     if not selection.fp8_rows(card):
         return []
@@ -71,6 +79,7 @@ def norm_sections(card: Card) -> list[str]:
 def card_sections(card: Card) -> list[str]:
     ladder = selection.ladder_rows(card)
     shown = ladder + selection.production_rows(card) + selection.fp8_rows(card)
+    shown += [row for rows in selection.further_rows(card).values() for row in rows]
     others = [
         row
         for row in selection.chapter_rows(card)
@@ -87,6 +96,8 @@ def card_sections(card: Card) -> list[str]:
         plot(card, "ladder"),
         timings.timings(card, ladder),
         *production_sections(card),
+        *suites.sections(card),
+        *step_sections(card),
         *fp8_sections(card),
         *norm_sections(card),
         *pytorch.sections(card),

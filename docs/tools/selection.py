@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from statistics import geometric_mean
+from typing import NamedTuple
 
 from bench.program import BenchError, printable
-from bench.results import Card, Row
+from bench.results import Card, Row, Shape
 
 BASELINE = "cublas"
 PRODUCTION = "15_production_shapes"
@@ -16,6 +17,25 @@ CHAIN = "21_norm_to_fp8"
 NORMS = ("19_rmsnorm", "20_fused_rmsnorm", CHAIN)
 LADDER_SHAPE = (4096, 4096, 4096)
 LAYER_ORDER = ("down", "qkv", "o", "gate_up")  # Only for display; any other layer comes last.
+
+
+class Suite(NamedTuple):
+    """Rows that the benchmark times in chapter 15, beside those of the models' layers."""
+
+    form: str
+    name: str
+    flags: str  # What selects the form and the kernel on the command line.
+    description: str
+    more_shapes: tuple[Shape, ...] = ()
+
+
+FURTHER_SUITES = (
+    Suite("bf16", "middle", "--dtype bf16", "of 257 to 4112 rows"),
+    Suite("bf16", "narrow", "--dtype bf16", "with a narrow C or a long K"),
+    Suite("bf16", "unaligned", "--dtype bf16", "with unaligned rows"),
+    Suite("fp16-portable", "decode", "--variant portable", "of few rows, on the portable path"),
+    Suite("fp16-kn", "decode", "--kn", "with B stored as K×N", (LADDER_SHAPE,)),
+)
 
 
 @contextmanager
@@ -35,7 +55,8 @@ def chapter_rows(card: Card) -> list[Row]:
 
 
 def ladder_rows(card: Card) -> list[Row]:
-    return [r for r in chapter_rows(card) if r.shape == LADDER_SHAPE and r.dtype != "bf16"]
+    rows = chapter_rows(card)
+    return [r for r in rows if r.shape == LADDER_SHAPE and r.dtype in ("fp32", "fp16")]
 
 
 def production_rows(card: Card, suites: Iterable[str] = ("llama", "other-models")) -> list[Row]:
@@ -53,6 +74,25 @@ def llama_rows(card: Card) -> dict[str, list[Row]]:
 
 def other_rows(card: Card) -> list[Row]:
     return production_rows(card, ["other-models"])
+
+
+def further_rows(card: Card) -> dict[Suite, list[Row]]:
+    """Chapter 15's results in each of the further suites that this card has."""
+    groups = {
+        suite: [
+            row
+            for row in card.rows(PRODUCTION)
+            if row.dtype == suite.form
+            and (suite.name in row.suites or row.shape in suite.more_shapes)
+        ]
+        for suite in FURTHER_SUITES
+    }
+    return {suite: rows for suite, rows in groups.items() if rows}
+
+
+def step_rows(card: Card, chapter: str) -> list[Row]:
+    """The chapter's results beside which its steps were timed."""
+    return [row for row in card.rows(chapter) if "steps" in row.values]
 
 
 def fp8_rows(card: Card) -> list[Row]:

@@ -40,15 +40,12 @@ def scale_orders(layouts: Layouts) -> Drawing:
 
 def promotion(_: Layouts) -> Drawing:
     d = Drawing(390)
-    turn, promoting, end = 2, 3, 16
+    turn, end = 2, 16
 
-    def timeline(y: int, title: str, owners: str) -> None:
-        """`owners` has a digit for each partial accumulator: the consumer that owns it."""
-        period = max(len(owners) * turn, turn + promoting)
+    def timeline(y: int, title: str, consumers: int, promoting: int) -> None:
+        period = max(consumers * turn, turn + promoting)
         turns = [
-            (start + i * turn, int(owner))
-            for start in range(0, end, period)
-            for i, owner in enumerate(owners)
+            (start + who * turn, who) for start in range(0, end, period) for who in range(consumers)
         ]
         wgmmas = [(at, turn, K_FILLS[who], str(who)) for at, who in turns if at + turn <= end]
         own = [at + turn for at, who in turns if who == 0 and at + turn + promoting <= end]
@@ -56,9 +53,9 @@ def promotion(_: Layouts) -> Drawing:
         d.track(y + 18, "tensor cores", 27, wgmmas)
         d.track(y + 52, "consumer 0", 27, [(at, promoting, BLUE, "promote") for at in own])
 
-    timeline(22, "Two consumers, one partial accumulator each: gaps", "01")
-    timeline(130, "Two consumers, two partial accumulators each", "0101")
-    timeline(238, "Three consumers, one partial accumulator each", "012")
+    timeline(22, "Two consumers and a long promotion: gaps", 2, 3)
+    timeline(130, "Two consumers and a short promotion", 2, 2)
+    timeline(238, "Three consumers", 3, 3)
     d.time_axis(340)
     d.note(280, 368, "Each run of wgmmas has the number of the consumer that issued it.")
     return d

@@ -17,7 +17,8 @@ PARTS = {
     "11": "Hopper",
     "16": "FP8",
     "19": "Norms and PyTorch",
-    "23": "Your chapters",
+    "23": "Beyond the ladder",
+    "30": "Your chapters",
 }
 CODE = {"files": "Source", "namespaces": "Namespaces", "annotated": "Classes"}
 

@@ -11,6 +11,7 @@ from docs.tools.selection import (
     PRODUCTION,
     chapter_rows,
     fp8_groups,
+    further_rows,
     ladder_rows,
     llama_rows,
     mean,
@@ -43,24 +44,52 @@ def timings(card: Card, rows: Sequence[Row], with_chapter: bool = True) -> str:
     return table(header, map(cells, rows), len(names))
 
 
+def mean_and_worst(rows: Sequence[Row], baseline: str = "") -> list[str]:
+    return [show_ratio(mean(rows, Row.ratio)) + baseline, show_ratio(min(map(Row.ratio, rows)))]
+
+
 def headline(card: Card) -> str:
     rows = [
-        [f"`{row.chapter}`", f"{row.dtype}, 4096³", show_speed(row), show_ratio(row.ratio())]
+        [f"`{row.chapter}`", f"{row.dtype}, 4096³", show_speed(row), show_ratio(row.ratio()), ""]
         for row in ladder_rows(card)
         if row.chapter != PRODUCTION
     ]
     if llama := [row for layer in llama_rows(card).values() for row in layer]:
-        job = f"fp16, {len(llama)} Llama-3.1-8B shapes (geometric mean)"
-        rows.append([f"`{PRODUCTION}`", job, "", show_ratio(mean(llama, Row.ratio))])
+        job = f"fp16, {len(llama)} Llama-3.1-8B shapes"
+        rows.append([f"`{PRODUCTION}`", job, "", *mean_and_worst(llama)])
+    for suite, timed in further_rows(card).items():
+        job = f"{suite.form.partition('-')[0]}, {len(timed)} shapes {suite.description}"
+        rows.append([f"`{PRODUCTION}`", job, "", *mean_and_worst(timed)])
     if deepseek := fp8_groups(card).get((FP8, "e4m3fn", "deepseek")):
-        job = f"FP8 with block scales, {len(deepseek)} DeepSeek-R1 shapes (geometric mean)"
-        rows.append([f"`{FP8}`", job, "", show_ratio(mean(deepseek, Row.ratio))])
+        job = f"FP8 with block scales, {len(deepseek)} DeepSeek-R1 shapes"
+        rows.append([f"`{FP8}`", job, "", *mean_and_worst(deepseek)])
     if norms := norm_suite(card, NORMS[1]):
-        job = f"bf16 add and RMSNorm, {len(norms)} shapes (geometric mean)"
-        ratio = f"{show_ratio(mean(norms, Row.ratio))} a plain add"
-        rows.append([f"`{NORMS[1]}`", job, f"up to {gigabytes(norms[-1])}", ratio])
+        job = f"bf16 add and RMSNorm, {len(norms)} shapes"
+        speed = f"up to {gigabytes(norms[-1])}"
+        rows.append([f"`{NORMS[1]}`", job, speed, *mean_and_worst(norms, " a plain add")])
     return f"On an {plain(card.name)}:\n\n" + table(
-        ["Chapter", "Job", "Throughput", "vs cuBLAS"], rows, 2
+        ["Chapter", "Job", "Throughput", "vs cuBLAS", "Worst shape"], rows, 2
+    )
+
+
+def steps(rows: Sequence[Row]) -> str:
+    """Each step's ratio to the baseline at each shape. The last row is the chapter's kernel."""
+    columns = [dict(row.values["steps"]) for row in rows]
+    names = list(columns[0]) if columns else []
+
+    def cell(row: Row, times: dict[str, float | None], name: str) -> str:
+        if name not in times:
+            return ""
+        time_us = times[name]
+        return show_ratio(row.values["baseline_us"] / time_us) if time_us else "refused"
+
+    labels = [f"{number}. {plain(name)}" for number, name in enumerate(names[:-1], 1)]
+    return table(
+        ["Step, vs the baseline", *(show_shape(row.shape) for row in rows)],
+        (
+            [label, *(cell(*pair, name) for pair in zip(rows, columns))]
+            for label, name in zip([*labels, "The chapter's kernel"], names)
+        ),
     )
 
 

@@ -7,6 +7,7 @@ from bench.program import BenchError
 from bench.tests.scratch import SQUARE, InScratch, benchmark, output
 from docs.tools import links, listings, pages
 from docs.tools.plots import index
+from docs.tools.tables import fit
 
 
 class Pages(InScratch):
@@ -28,6 +29,17 @@ class Pages(InScratch):
         self.assertNotIn("ladder.svg is stale", " ".join(pages.check(self.root)))
         record.merge(output(benchmark(f"02_b/{SQUARE}", 51)), self.root)
         self.assertIn("ladder.svg is stale", " ".join(pages.check(self.root)))
+
+    def test_the_cost_models_errors_come_from_the_fits_summary(self):
+        self.assertEqual(fit.held_out(self.root), "Not recorded yet.")
+        summary = self.root / fit.SUMMARY
+        summary.parent.mkdir(parents=True)
+        summary.write_text("columns\ntoy,75,2100,0.051,0.012,0.090,1,A|B, C\n")
+        row = "| `toy` | A&#124;B, C | 75 | 2,100 | 5.1% | 1.2% | 9.0% | 1 |"
+        self.assertIn(row, fit.held_out(self.root))
+        summary.write_text("columns\ntoy,75\n")
+        with self.assertRaisesRegex(BenchError, "held_out.csv is damaged"):
+            fit.held_out(self.root)
 
     def test_a_link_to_a_heading_must_find_it(self):
         page = self.root / "README.md"

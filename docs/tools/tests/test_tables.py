@@ -5,7 +5,7 @@ from bench.pytorch import merge as merge_pytorch
 from bench.results import Card
 from bench.tests.scratch import RELEASED, SQUARE, InScratch, benchmark, layer, output
 from docs.tools import performance, selection
-from docs.tools.tables import bandwidth, counters, production, pytorch, timings
+from docs.tools.tables import bandwidth, counters, production, pytorch, suites, timings
 
 
 class Tables(InScratch):
@@ -30,6 +30,38 @@ class Tables(InScratch):
         self.assertIn(
             "| Llama `qkv` | 2 | 2.000× | 1.000× | 4.000× | 5.000× | 1.000× at 2×6144×4096 |",
             production.summary(results.load(self.file)),
+        )
+
+    def test_a_further_suite_shows_its_mean_and_its_losses_and_stays_off_the_ladder(self):
+        self.assertEqual(suites.sections(results.load(self.file)), [])
+        rows = [
+            benchmark(f"{selection.PRODUCTION}/fp16-kn/1x4096x4096", 20, **{"suite:decode": 1}),
+            benchmark(f"{selection.PRODUCTION}/fp16-kn/4096x4096x4096", 125),
+            benchmark(f"{selection.PRODUCTION}/bf16/1x4096x4096", 1, **{"suite:decode": 1}),
+        ]
+        record.merge(output(*rows), self.root)
+        card = results.load(self.file)
+        self.assertIn(
+            "`--kn` | 2 | 1 | 2.000× | 0.800× at 4096×4096×4096 |", performance.page([card])
+        )
+        self.assertIn(
+            "fp16, 2 shapes with B stored as K×N |  | 2.00× | 0.80× |", timings.headline(card)
+        )
+        self.assertEqual([row.chapter for row in selection.ladder_rows(card)], ["01_a", "02_b"])
+
+    def test_steps_keep_their_order_and_the_chapters_kernel_comes_last(self):
+        def timed(size, second):
+            steps = {"step:02|ours": 50, "step:00|wide": 200, "step:01|split": second}
+            return benchmark(f"23_c/fp16/{size}x8x8", 50, **steps)
+
+        record.merge(output(timed(8, 100), timed(9, 0), benchmark("23_c/fp16/7x8x8", 1)), self.root)
+        self.assertEqual(
+            timings.steps(selection.step_rows(results.load(self.file), "23_c")).splitlines()[2:],
+            [
+                "| 1. wide | 0.50× | 0.50× |",
+                "| 2. split | 1.00× | refused |",
+                "| The chapter's kernel | 2.00× | 2.00× |",
+            ],
         )
 
     def test_a_table_names_the_main_stall_and_leaves_a_missing_counter_empty(self):
