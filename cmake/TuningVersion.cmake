@@ -8,7 +8,7 @@ set(ladder_same_kernels
   c586c9f5f52f=91d3b167315f  # Chapter 13
   db91b48160bb=f49655540f19  # Chapter 14
   c4d273f2d24b=96171f33453d  # Chapter 15
-  5db7478af1d3=bb75c032b9ba  # Chapter 17
+  4da02aa31aa9=bb75c032b9ba  # Chapter 17
   f06422f557ff=c04dad851b19  # Chapter 20
 )
 

@@ -68,8 +68,11 @@ Trial run_trial(const Model& model, const Card& card, const Product& product,
     try {
       const std::string objection =
           objection_to(kernel, testbed, sampling.check && kernel.name != baseline_name);
-      if (objection.empty()) contenders.push_back({kernel});
-      if (!objection.empty()) fmt::print(stderr, "{} is not timed: {}\n", which, objection);
+      if (objection.empty()) {
+        contenders.push_back({kernel});
+      } else {
+        fmt::print(stderr, "{} is not timed: {}\n", which, objection);
+      }
     } catch (const Error& error) {
       throw Error(error.exit(), fmt::format("{}: {}", which, error.what()));
     }

@@ -157,7 +157,7 @@ Params<T> make_params(const Plan& plan, const ScaledGemm<T>& args, TensorMaps& m
   const int a_rows = min(c.rows, plan.block_m());
   const bool tma_loads_scales = args.a_scale.row_step() == 1 && c.rows % vec_width == 0 &&
                                 args.a_scale.stored().rows_aligned();
-  const bool tma_stores_c = tma_can_address(c) && c.cols % vector_size<bf16> == 0;
+  const bool tma_stores_c = tma_can_store(c);
   const L2Promotion promotion = l2_promotion(c.rows, scheduler, waves);
   return {scheduler,
           last_corner(plan, c),

@@ -27,9 +27,8 @@ struct Work {
 
 /// Returns how many Partials fit in the context's workspace: none if the call cannot use it.
 inline int room_for_partials(const GemmNT<fp16>& args, const Context& context) {
-  const Context usable =
-      with_usable_workspace(context, {Footprint(args.a), Footprint(args.b), Footprint(args.c)});
-  return static_cast<int>(std::min(usable.workspace_bytes, max_partials_bytes) / sizeof(Partials));
+  const std::size_t bytes = std::min(usable_workspace(args, context), max_partials_bytes);
+  return static_cast<int>(bytes / sizeof(Partials));
 }
 
 /// Writes a consumer's accumulator to this block's columns of the partials.
