@@ -14,6 +14,7 @@ from bench.program import BenchError, printable, run_program
 from bench.results import Card, Record, load_all
 
 UNSUPPORTED = 77
+FIRST_KERNEL = "00_first_kernel"
 HEADER = ("chapter", "type", "shape", "check", "time, us", "speed", "vs cuBLAS", "vs last")
 LAYOUT = "{:<24} {:<9} {:<15} {:<7} {:>10} {:>15} {:>10} {:>8}"
 EMULATED_HEADER = ("chapter", "type", "shape", "check", "error", "shape", "time, us", "vs baseline")
@@ -78,11 +79,24 @@ def run(program: str, *flags: str) -> subprocess.CompletedProcess[str]:
     return subprocess.run([program, "--json", *flags], capture_output=True, text=True, check=False)
 
 
+def run_first_kernel(program: str, on_cpu: bool) -> int:
+    """Prints the line of chapter 00, which has no harness and so gives only an exit status."""
+    command = [f"{program}.cpu" if on_cpu else program, "1000"]
+    process = subprocess.run(command, capture_output=True, text=True, check=False)
+    if process.returncode != 0:
+        print(f"{FIRST_KERNEL:<24} FAILED\n{process.stderr.strip()}", flush=True)
+        return 1
+    layout = (EMULATED_LAYOUT if on_cpu else LAYOUT).split()[:4]
+    print(" ".join(layout).format(FIRST_KERNEL, "fp32", command[1], "passed").rstrip(), flush=True)
+    return 0
+
+
 def main(arguments: list[str]) -> int:
     on_cpu = "--cpu" in arguments
     table: TimedTable | EmulatedTable | None = None
     statuses = []
-    for program in (argument for argument in arguments if argument != "--cpu"):
+    first = [argument for argument in arguments if Path(argument).name == FIRST_KERNEL]
+    for program in (argument for argument in arguments if argument not in ("--cpu", *first)):
         name = Path(program).name
         has_twin = Path(f"{program}.cpu").exists()
         if on_cpu and table and not has_twin:
@@ -107,6 +121,8 @@ def main(arguments: list[str]) -> int:
                     if on_cpu and reason:  # The chapter has said why it chose the emulator.
                         print(f"{reason[0].upper()}{reason[1:]}", file=sys.stderr)
                     table = EmulatedTable(recorded_card()) if on_cpu else TimedTable(result)
+                    # Only now is it known whether there is a GPU, which chapter 00 cannot say.
+                    statuses += [run_first_kernel(one, on_cpu) for one in first]
                 print(table.row(result).rstrip(), flush=True)
     return 0 if set(statuses) <= {0, UNSUPPORTED} else 1
 

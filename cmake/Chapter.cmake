@@ -149,6 +149,34 @@ function(ladder_sweep_test chapter suffix)
   endif()
 endfunction()
 
+# ladder_one_file_chapter(NEEDS <architecture> SOURCE <file>)
+#
+# Makes the calling folder a chapter whose program is that file alone, without the harness.
+function(ladder_one_file_chapter)
+  cmake_parse_arguments(PARSE_ARGV 0 chapter "" "NEEDS;SOURCE" "")
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME name)
+  if(NOT LADDER_PROGRAMS)
+    return()
+  endif()
+  ladder_needs("${chapter_NEEDS}")
+  add_library(${name}_code OBJECT ${chapter_SOURCE})
+  set_target_properties(${name}_code PROPERTIES CUDA_ARCHITECTURES "${needs_architectures}")
+  target_link_libraries(${name}_code PUBLIC ladder_options)
+  add_executable(${name})
+  target_link_libraries(${name} PRIVATE ${name}_code)
+  add_dependencies(chapters ${name})
+
+  if(LADDER_EMULATOR)
+    ladder_keep_emulated_ptx(${name}_code)
+    add_executable(${name}.cpu)
+    target_link_libraries(${name}.cpu PRIVATE ladder_emulator ${name}_code)
+    add_dependencies(${name} ${name}.cpu)
+  endif()
+  if(LADDER_TESTS)
+    ladder_python_tests(${name} tests)
+  endif()
+endfunction()
+
 # ladder_python_chapter(NEEDS <architecture> PACKAGE <folder>)
 #
 # Makes the calling folder a chapter whose program is main.py with that package. It has no kernel of

@@ -50,9 +50,10 @@ class TourRows(unittest.TestCase):
 @unittest.skipUnless(WITH_TWINS, "built without the emulator")
 class OnCpu(unittest.TestCase):
     def test_the_tour_has_a_verdict_for_every_chapter_and_labels_what_is_recorded(self):
-        programs = [BIN / name for name in CHAPTERS]
+        programs = [BIN / name for name in ("00_first_kernel", *CHAPTERS)]
         tour = run(sys.executable, "-m", "bench.tour", *programs, CUDA_VISIBLE_DEVICES="")
         self.assertEqual(tour.returncode, 0, tour.stdout + tour.stderr)
         self.assertRegex(tour.stdout, r"Checked here.*\| Recorded earlier on NVIDIA H100")
+        self.assertRegex(tour.stdout, r"\n00_first_kernel .* passed\n01_naive ")
         for name in WITH_TWINS:
             self.assertRegex(tour.stdout, rf"{name} .* passed .*\|")

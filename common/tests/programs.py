@@ -8,7 +8,8 @@ from common.tests.needs_gpu import SETTING
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("LADDER_BIN", ROOT / "build" / "bin"))
-CHAPTERS = sorted(path.parent.name for path in ROOT.glob("chapters/*/CMakeLists.txt"))
+# These are the chapters that take the harness's flags, which is all but 00.
+CHAPTERS = sorted(path.parent.name for path in ROOT.glob("chapters/*/main.*"))
 WITH_TWINS = [name for name in CHAPTERS if (BIN / f"{name}.cpu").exists()]
 
 

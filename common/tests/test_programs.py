@@ -21,7 +21,7 @@ class WithoutGpu(unittest.TestCase):
             self.assertIn("nvidia-smi", process.stderr)
 
     def test_the_run_script_names_an_unknown_chapter_or_command(self):
-        for word, message in (("00", "no chapter 00"), ("tests", "unknown command 'tests'")):
+        for word, message in (("99", "no chapter 99"), ("tests", "unknown command 'tests'")):
             process = run(ROOT / "run", word)
             self.assertEqual(process.returncode, 2)
             self.assertIn(message, process.stderr)

@@ -94,7 +94,7 @@ class Installed(InScratch):
         (archive,) = self.scratch.glob("kernel-ladder-*.tar.zst")
         self.call(CMAKE, "-E", "tar", "xf", archive)
         (programs,) = self.scratch.glob("kernel-ladder-*/bin")
-        for chapter in ROOT.glob("chapters/*/CMakeLists.txt"):
+        for chapter in ROOT.glob("chapters/*/main.*"):
             program = programs / chapter.parent.name
             self.assertIn(
                 "--shape", self.call(program, "--help", LD_LIBRARY_PATH="", PYTHONPATH="")

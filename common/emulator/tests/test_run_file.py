@@ -42,6 +42,9 @@ class RunFile(unittest.TestCase):
 
     def run_file(self, name, content, *flags):
         (self.folder / name).write_bytes(content)
+        return self.run_on_cpu(name, *flags)
+
+    def run_on_cpu(self, name, *flags):
         return subprocess.run(
             [ROOT / "run", name, "--cpu", *flags],
             cwd=self.folder,
@@ -50,6 +53,14 @@ class RunFile(unittest.TestCase):
             text=True,
             check=False,
         )
+
+    def test_the_lessons_programs_in_plain_cuda_are_right(self):
+        for arguments, line in (
+            (["00", "--", "1000"], "All 1000 sums are right.\n"),
+            ([ROOT / "chapters/01_naive/plain/gemm.cu"], "All 7000 elements of C are right.\n"),
+        ):
+            process = self.run_on_cpu(*arguments)
+            self.assertEqual((process.returncode, process.stdout), (0, line), process.stderr)
 
     def test_a_program_keeps_its_output_and_status_however_it_was_saved_and_named(self):
         saved = codecs.BOM_UTF8 + PROGRAM.replace("\n", "\r\n").encode()

@@ -38,8 +38,10 @@ def listing(text: str, language: str) -> str:
 
 
 def base_of(folder: Path) -> Path | None:
-    """The chapter that the lesson names in `<!-- builds on NN -->`, or else the one before."""
+    """The chapter that the lesson names in `<!-- builds on NN -->`, or else the one before.
+    Nothing builds on chapter 00, whose code no other chapter shares."""
     earlier = sorted(p.parent for p in folder.parent.glob("*/README.md") if p.parent < folder)
+    earlier = [other for other in earlier if not other.name.startswith("00_")]
     lesson = (folder / "README.md").read_text(encoding="utf-8")
     if named := re.search(r"<!-- builds on (\d+) -->", lesson):
         earlier = [other for other in earlier if other.name.startswith(f"{named[1]}_")]

@@ -12,6 +12,7 @@ from docs.tools import pages
 
 # The chapter with which each part of the course starts.
 PARTS = {
+    "00": "CUDA",
     "01": "fp32",
     "08": "Tensor cores",
     "11": "Hopper",
@@ -53,7 +54,7 @@ def all_pages(root: Path) -> list[Page]:
     found = [Page(readme, "index", title_of(readme), "")]
     for path in pages.lessons(root):
         folder = path.parent.name
-        part = PARTS[max((first for first in PARTS if first <= folder), default="01")]
+        part = PARTS[max((first for first in PARTS if first <= folder), default="00")]
         found.append(Page(path, "chapter-" + folder.replace("_", "-"), title_of(path), part))
     listed = re.findall(r"^\| \[.*?\]\(docs/(\S+?)\)", readme.read_text("utf-8"), re.MULTILINE)
     reference = sorted(root.glob("docs/*.md"), key=lambda p: ([*listed, p.name].index(p.name), p))

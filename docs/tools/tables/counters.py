@@ -47,7 +47,7 @@ COUNTERS: dict[str, tuple[str, Callable[[Record], str]]] = {
     "l1": ("L1 and shared memory busy", lambda c: f"{c['l1']:.0f}%"),
     "fma": ("fp32 units busy", lambda c: f"{c['fma']:.0f}%"),
     "tensor": ("Tensor cores busy", lambda c: f"{c['tensor']:.0f}%"),
-    "dram": ("Memory busy", lambda c: f"{c['dram']:.1f}%"),
+    "dram": ("Global memory busy", lambda c: f"{c['dram']:.1f}%"),
     "dram_bytes": ("Read from memory, MB", lambda c: f"{c['dram_bytes'] / 1e6:,.0f}"),
     "dram_written": ("Written to memory, MB", lambda c: f"{c['dram_written'] / 1e6:,.0f}"),
     "launches": ("Kernels launched", lambda c: str(len(c.get("launches", [c])))),

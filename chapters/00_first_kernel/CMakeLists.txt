@@ -1,0 +1,1 @@
+ladder_one_file_chapter(NEEDS 75 SOURCE add.cu)
