@@ -69,10 +69,15 @@ def block(words: list[str], page: Path, card: Card, root: Path) -> str:
         extract = listings.extract_python if language == "python" else listings.extract
         return f"```{language}\n" + "\n\n".join(extract(source, n) for n in names) + "\n```"
     if kind == "measured":
-        rows = timings.timings(card, card.rows(chapter), with_chapter=False)
+        recorded = card.rows(arguments[0] if arguments else chapter)
+        rows = timings.timings(card, recorded, with_chapter=False)
         return f"On an {plain(card.name)}:\n\n{rows}"
     if kind == "counters":
         return counters.side_by_side(card, arguments)
+    if kind == "metrics":
+        return counters.metrics(card, arguments[0], arguments[1:])
+    if kind == "stalls":
+        return counters.stalls(card, arguments[0])
     if kind == "ranking":
         return timings.ranking(card.rows(chapter))
     if kind == "production":

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 
-from bench.counters import STALLS
+from bench.counters import METRICS, STALLS
 from bench.results import Card, Record
 from docs.tools.tables.markdown import code, plain, table
 
@@ -69,10 +69,41 @@ def cell(name: str, counters: Record) -> str:
         return ""
 
 
+def chapters_named(card: Card, words: Sequence[str]) -> list[str]:
+    """The keys of the recorded counters that `words` name, such as 09 or 18-fast."""
+    known = {key[:2] + key.partition(" -")[2]: key for key in card.counters}
+    return [known[word] for word in words if word in known]
+
+
+def metrics(card: Card, chapter: str, names: Sequence[str]) -> str:
+    """These counters of one chapter, as Nsight Compute names and reports them."""
+    rows = [
+        [f"`{METRICS[name]}`", f"{card.counters[key][name]:,.0f}"]
+        for key in chapters_named(card, [chapter])
+        for name in names
+        if name in card.counters[key]
+    ]
+    return table(["Metric", "Value"], rows)
+
+
+def stalls(card: Card, chapter: str) -> str:
+    """The stall reasons of one chapter that hold at least one warp, commonest first."""
+    waits = [
+        (card.counters[key].get(name, 0), name)
+        for key in chapters_named(card, [chapter])
+        for name in STALLS
+    ]
+    rows = [
+        [f"`{name}`", STALLS[name], f"{warps:.1f}"]
+        for warps, name in sorted(waits, reverse=True)
+        if warps >= 1
+    ]
+    return table(["Stall reason", "Warps wait for", "Warps, for each issue"], rows, 2)
+
+
 def side_by_side(card: Card, words: Sequence[str]) -> str:
     """A column for each chapter in `words`, such as 09 or 18-fast, and a row for each counter."""
-    known = {key[:2] + key.partition(" -")[2]: key for key in card.counters}
-    chapters = [known[word] for word in words if word in known]
+    chapters = chapters_named(card, words)
     rows = [
         [COUNTERS[name][0], *(cell(name, card.counters[chapter]) for chapter in chapters)]
         for name in words

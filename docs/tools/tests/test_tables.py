@@ -19,6 +19,22 @@ class Tables(InScratch):
             ],
         )
 
+    def test_metrics_and_stalls_have_the_profilers_names_and_skip_what_was_not_recorded(self):
+        recorded = {"registers": 32, "barrier": 4.21, "mio_throttle": 16.48, "drain": 0.5}
+        card = Card("a card", counters={"03_a": recorded})
+        self.assertEqual(
+            counters.metrics(card, "03", ["l1", "registers"]).splitlines()[2:],
+            ["| `launch__registers_per_thread` | 32 |"],
+        )
+        self.assertEqual(
+            counters.stalls(card, "03").splitlines()[2:],
+            [
+                "| `mio_throttle` | shared memory's queue | 16.5 |",
+                "| `barrier` | a barrier | 4.2 |",
+            ],
+        )
+        self.assertEqual(counters.stalls(card, "04"), counters.metrics(card, "04", ["l1"]))
+
     def test_production_has_geometric_means_and_names_the_worst_shape(self):
         more = {"best_baseline_us": 50, "pdl_us": 25, "read_us": 20, "host_us": 3, "flops": 1}
         more |= {"suite:llama": 1, "layer:qkv": 1}
