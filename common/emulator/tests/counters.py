@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from common.tests.programs import BIN, run
+from common.tests.programs import BIN, WITH_TWINS, run
 
 RECORDED = Path(__file__).with_name("counted_on_h100.json")
 METRICS = {
@@ -21,7 +21,7 @@ METRICS = {
     "shared_store_wavefronts": "l1tex__data_pipe_lsu_wavefronts_mem_shared_op_st.sum",
 }
 PROBES = [str(BIN.parent / "tests" / "counter_probes")]
-GEMMS = sorted(path.stem for path in BIN.glob("*.cpu") if path.name < "11")
+GEMMS = [name for name in WITH_TWINS if name < "11"]
 VARIANT = {"07_autotuning": ["--variant", "block=128x128x8 warp=64x64 thread=16x8 stages=2"]}
 COMMANDS = [
     PROBES,
