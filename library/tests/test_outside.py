@@ -11,6 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from common.tests.needs_gpu import architectures, gpu_is_required
+from common.tests.programs import CHAPTERS
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
@@ -94,8 +95,8 @@ class Installed(InScratch):
         (archive,) = self.scratch.glob("kernel-ladder-*.tar.zst")
         self.call(CMAKE, "-E", "tar", "xf", archive)
         (programs,) = self.scratch.glob("kernel-ladder-*/bin")
-        for chapter in ROOT.glob("chapters/*/main.*"):
-            program = programs / chapter.parent.name
+        for chapter in CHAPTERS:
+            program = programs / chapter
             self.assertIn(
                 "--shape", self.call(program, "--help", LD_LIBRARY_PATH="", PYTHONPATH="")
             )
