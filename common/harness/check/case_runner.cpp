@@ -227,7 +227,8 @@ Verdict CaseRunner::run(const Case& test) const {
     return {Outcome::skipped, std::move(reason)};
   }
   Testbed testbed(*form.job, test, chapter.tiling, place, seed);
-  if (is_step && (test.procedure == repeatedly || test.procedure == two_streams)) {
+  if (is_step && (test.procedure == repeatedly || test.procedure == two_streams ||
+                  test.procedure == in_place)) {
     // These procedures take a refusal for an error, so a step is first asked whether it takes the
     // call.
     if (Verdict first = testbed.check({"", form.launch}); !first.passed()) return first;
