@@ -11,7 +11,7 @@ if(LADDER_PROGRAMS)
 endif()
 
 # ladder_chapter(NEEDS <architecture> [TUNABLE] [GPU_ONLY] [USES <chapter>...]
-#                [PART <folder> <architecture>] [SWEEPS <flags>...])
+#                [PART <folder> <architecture>] [PORTABLE_STEPS <count>] [SWEEPS <flags>...])
 #
 # Makes the calling folder a chapter: its kernels (every source but main.cpp, study.cpp and
 # *_test.cpp), its program, its place in the benchmark and its tests. NEEDS 80 means sm_80 or later,
@@ -20,8 +20,9 @@ endif()
 # A PART is a folder of further kernels, which need a later architecture than the chapter does.
 # A GPU_ONLY chapter uses something that the emulator lacks, and gets no NAME.cpu.
 # The kernels in steps/N_name.cu go into the programs and the benchmark, but not into the library.
+# They have the chapter's needs, but for the first PORTABLE_STEPS, which run on any GPU.
 function(ladder_chapter)
-  cmake_parse_arguments(PARSE_ARGV 0 chapter "TUNABLE;GPU_ONLY" "NEEDS" "USES;PART;SWEEPS")
+  cmake_parse_arguments(PARSE_ARGV 0 chapter "TUNABLE;GPU_ONLY" "NEEDS;PORTABLE_STEPS" "USES;PART;SWEEPS")
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME name)
 
   file(GLOB sources CONFIGURE_DEPENDS *.cu *.cpp)
@@ -63,21 +64,29 @@ function(ladder_chapter)
     set(emulated false)
     file(REMOVE "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name}.cpu")  # It would hold older kernels.
   endif()
+  if(NOT chapter_PORTABLE_STEPS)
+    set(chapter_PORTABLE_STEPS 0)
+  endif()
   file(GLOB registration_sources CONFIGURE_DEPENDS main.cpp study.cpp)
   add_library(${name}_registration OBJECT ${registration_sources})
   target_link_libraries(${name}_registration PUBLIC ladder_harness)
   ladder_link_jobs(${name}_registration ${registration_sources})
   target_compile_definitions(${name}_registration PRIVATE
     LADDER_CHAPTER="${name}" LADDER_NEEDS=${needs_number} LADDER_NEEDS_EXACTLY=${needs_exactly}
-    LADDER_SOURCE_HASH="${hash}" LADDER_EMULATED=${emulated})
+    LADDER_SOURCE_HASH="${hash}" LADDER_EMULATED=${emulated}
+    LADDER_PORTABLE_STEPS=${chapter_PORTABLE_STEPS})
 
   file(GLOB step_sources CONFIGURE_DEPENDS steps/*.cu)
   set(compiled ${name}_kernels)
   if(step_sources)
-    add_library(${name}_steps STATIC ${step_sources})
-    set_target_properties(${name}_steps PROPERTIES CUDA_ARCHITECTURES "${needs_architectures}")
-    target_link_libraries(${name}_steps PUBLIC ladder_core)
+    list(SUBLIST step_sources ${chapter_PORTABLE_STEPS} -1 own_steps)
+    ladder_steps(${name}_steps ${chapter_NEEDS} ${emulated} ${own_steps})
     list(PREPEND compiled ${name}_steps)
+  endif()
+  if(chapter_PORTABLE_STEPS)
+    list(SUBLIST step_sources 0 ${chapter_PORTABLE_STEPS} portable_steps)
+    ladder_steps(${name}_portable_steps 75 ${emulated} ${portable_steps})
+    target_link_libraries(${name}_steps PUBLIC ${name}_portable_steps)
   endif()
 
   add_executable(${name})
@@ -88,9 +97,7 @@ function(ladder_chapter)
   endif()
 
   if(emulated)
-    foreach(target IN LISTS compiled)
-      ladder_keep_emulated_ptx(${target})
-    endforeach()
+    ladder_keep_emulated_ptx(${name}_kernels)
     ladder_emulated_chapter(${name}.cpu ${name} ${name}_kernels)
     add_dependencies(${name} ${name}.cpu)
   endif()
@@ -109,11 +116,23 @@ function(ladder_chapter)
     string(REGEX REPLACE " *--| " "." suffix "${flags}")
     ladder_sweep_test(${name} check${suffix} ${words})
   endforeach()
+  list(FILTER step_sources EXCLUDE REGEX "/0_[^/]*$")  # A step 0 has a flag of its own.
   set(number 0)
   foreach(source IN LISTS step_sources)
     math(EXPR number "${number} + 1")
     ladder_sweep_test(${name} check.step.${number} --step ${number})
   endforeach()
+endfunction()
+
+# Makes a library of steps, from the sources that follow, for the GPUs that meet `needs`.
+function(ladder_steps target needs emulated)
+  ladder_needs("${needs}")
+  add_library(${target} STATIC ${ARGN})
+  set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES "${needs_architectures}")
+  target_link_libraries(${target} PUBLIC ladder_core)
+  if(emulated)
+    ladder_keep_emulated_ptx(${target})
+  endif()
 endfunction()
 
 # Keeps the PTX of a target, for the needs that `ladder_needs` last read. The emulator is a Hopper,
@@ -132,7 +151,8 @@ function(ladder_mains_as_one)
   add_library(ladder_mains OBJECT EXCLUDE_FROM_ALL ${mains})
   target_link_libraries(ladder_mains PRIVATE ladder_harness)
   target_compile_definitions(ladder_mains PRIVATE
-    LADDER_CHAPTER="" LADDER_NEEDS=0 LADDER_NEEDS_EXACTLY=false LADDER_SOURCE_HASH="" LADDER_EMULATED=false)
+    LADDER_CHAPTER="" LADDER_NEEDS=0 LADDER_NEEDS_EXACTLY=false LADDER_SOURCE_HASH="" LADDER_EMULATED=false
+    LADDER_PORTABLE_STEPS=0)
   ladder_compile_as_one(ladder_mains)
   # Editors already have each file's command from its own chapter.
   set_target_properties(ladder_mains_files PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

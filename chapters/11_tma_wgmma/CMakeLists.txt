@@ -1,1 +1,1 @@
-ladder_chapter(NEEDS 90a)
+ladder_chapter(NEEDS 90a SWEEPS --copy)

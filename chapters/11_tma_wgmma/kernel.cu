@@ -1,8 +1,8 @@
 /// @file
 /// Chapter 11: TMA, Hopper's copy engine, and wgmma, its warpgroup MMA.
 ///
-/// The pipeline is chapter 10's, and so is the layout of a stage. But here one thread loads a whole
-/// tile with one instruction, and the tensor cores read it from shared memory by themselves.
+/// One thread loads a whole tile with one instruction, and the tensor cores read it from shared
+/// memory by themselves. That is step 2's kernel, to which this one adds chapter 10's three stages.
 
 #include "common/core/launch.cuh"
 #include "common/ptx/tma.cuh"
@@ -52,7 +52,6 @@ __device__ void load_tile(Stage& stage, ptx::Barrier& full, const Params& params
   ptx::cp_async_bulk_tensor_load(&stage.b, params.b, {tile.col, k_tile * block_k}, full);
 }
 
-/// `__grid_constant__` lets TMA read the tensor maps where they are, among the parameters.
 __global__ void __launch_bounds__(threads, blocks_per_sm)
     gemm_kernel(const __grid_constant__ Params params) {
   auto& shared = shared_memory<Shared>();

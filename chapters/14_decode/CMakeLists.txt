@@ -1,1 +1,1 @@
-ladder_chapter(NEEDS 90a TUNABLE SWEEPS "--dtype bf16" --pdl)
+ladder_chapter(NEEDS 90a TUNABLE PORTABLE_STEPS 1 SWEEPS "--dtype bf16" --pdl)

@@ -19,6 +19,7 @@ struct Folder {
   Needs needs;
   std::string_view source_hash;  ///< A tunable chapter's version, which its stored winners carry.
   bool emulated = false;         ///< Whether NAME.cpu is built together with the program.
+  int portable_steps = 0;  ///< The first steps, this many, run on any GPU, whatever `needs` says.
 };
 
 /// A chapter's launcher for one element type.

@@ -7,7 +7,10 @@
 namespace ladder {
 
 /// The chapter being compiled, from its folder's name and its CMakeLists.txt.
-constexpr Folder this_folder{
-    LADDER_CHAPTER, {LADDER_NEEDS, LADDER_NEEDS_EXACTLY}, LADDER_SOURCE_HASH, LADDER_EMULATED};
+constexpr Folder this_folder{LADDER_CHAPTER,
+                             {LADDER_NEEDS, LADDER_NEEDS_EXACTLY},
+                             LADDER_SOURCE_HASH,
+                             LADDER_EMULATED,
+                             LADDER_PORTABLE_STEPS};
 
 }  // namespace ladder

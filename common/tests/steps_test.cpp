@@ -58,6 +58,15 @@ TEST_F(Steps, AreCountedFromOne) {
   }
 }
 
+TEST_F(Steps, RunOnAnOlderGpuThanTheirChapterOnlyIfTheyArePortable) {
+  chapter.folder.needs = {90, true};
+  chapter.folder.portable_steps = 1;
+  const Gpu turing{"Card", 75};
+  EXPECT_EQ(turing.lacks(parse({"--step", "1"}).needs(chapter)), "");
+  EXPECT_THAT(turing.lacks(parse({"--step", "2"}).needs(chapter)), HasSubstr("sm_75"));
+  EXPECT_THAT(turing.lacks(parse({"--steps"}).needs(chapter)), HasSubstr("sm_75"));
+}
+
 TEST_F(Steps, MayRefuseAShapeButNotGetItWrong) {
   const Result refused = checked({4, 4, 3});
   EXPECT_TRUE(refused.verdict.passed());

@@ -66,7 +66,7 @@ Exit run_chapter(const Chapter& chapter, int argc, char** argv) {
     switch_to_emulator(chapter.folder, argv);
   }
   const Gpu gpu = open_gpu(options->device);
-  if (const std::string lack = gpu.lacks(chapter.folder.needs); !lack.empty()) {
+  if (const std::string lack = gpu.lacks(options->needs(chapter)); !lack.empty()) {
     throw Error(Exit::unsupported, lack + (can_emulate ? ". --cpu runs it on the emulator" : ""));
   }
   return options->shapes.empty() ? run_sweep(chapter, *options, gpu, Place::gpu)

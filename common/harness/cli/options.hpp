@@ -34,6 +34,14 @@ struct Options {
   const Step* step = nullptr;  ///< The one that `--step` runs in place of the chapter's kernel.
   bool all_steps = false;
 
+  /// The GPUs that can run what was asked for. A portable step needs less than its chapter.
+  [[nodiscard]] Needs needs(const Chapter& chapter) const {
+    constexpr Needs any_gpu{75};
+    const bool portable =
+        step != nullptr && step - chapter.steps.data() < chapter.folder.portable_steps;
+    return portable ? any_gpu : chapter.folder.needs;
+  }
+
   /// What a report calls a kernel that has no variants.
   [[nodiscard]] std::string_view plain_name(const Chapter& chapter) const {
     return step == nullptr ? chapter.folder.name : step->name;

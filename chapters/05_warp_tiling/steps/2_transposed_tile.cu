@@ -1,0 +1,107 @@
+/// @file
+/// Step 2: A's tile is transposed on its way into shared memory.
+///
+/// For one k, a thread's 8 values of A then lie side by side, as its 8 values of B do, and are two
+/// vectors. The price is that A is stored to shared memory one float at a time.
+
+#include "common/core/launch.cuh"
+#include "common/tile/tile_order.hpp"
+#include "common/tile/vector_access.cuh"
+#include "common/tile/warp_layout.hpp"
+#include "steps.hpp"
+
+namespace ladder::warp_tiling::steps {
+namespace {
+
+constexpr int block_m = 128;
+constexpr int block_n = 128;
+constexpr int block_k = 8;
+constexpr int thread_m = 8;
+constexpr int thread_n = 8;
+constexpr int threads = (block_m / thread_m) * (block_n / thread_n);
+constexpr int blocks_per_sm = 2;  // This limits the compiler to 128 registers a thread.
+
+/// A stage holds one tile of A, transposed, and one tile of B in shared memory.
+struct Stage {
+  float a[block_k][block_m + transposed_padding];
+  float b[block_k][block_n];
+};
+
+/// The accumulator holds this thread's elements of C, in registers, while they are summed over K.
+using Accumulator = float[thread_m][thread_n];
+
+/// Copies the next tiles of A and B to shared memory. Each is exactly one vector for each thread.
+__device__ void load_tiles(Stage& stage, const Matrix<const float>& a,
+                           const Matrix<const float>& b) {
+  static_assert(block_m * block_k == threads * vec_width && block_m == block_n);
+  const Position in_a = vector_position<float>(threadIdx.x, block_k);
+  const Position in_b = vector_position<float>(threadIdx.x, block_n);
+  const Vector<float> from_a = load_vector(a, in_a.row, in_a.col);
+  const Vector<float> from_b = load_vector(b, in_b.row, in_b.col);
+  for (int i = 0; i < vec_width; ++i) stage.a[in_a.col + i][in_a.row] = from_a[i];
+  store_vector(&stage.b[in_b.row][in_b.col], from_b);
+}
+
+/// Reads a thread's 8 values from one row of a tile, as two vectors that lie side by side.
+__device__ void load_values(float (&values)[2 * vec_width], const float* first) {
+  for (int v = 0; v < 2; ++v) {
+    const Vector<float> vector = load_vector(first + v * vec_width);
+    for (int i = 0; i < vec_width; ++i) values[v * vec_width + i] = vector[i];
+  }
+}
+
+/// Adds one outer product to the accumulator for each k of the stage. `own` is the corner of this
+/// thread's tile within the block's.
+__device__ void multiply_tile(Accumulator& acc, const Stage& stage, Position own) {
+#pragma unroll
+  for (int k = 0; k < block_k; ++k) {
+    float a[thread_m];
+    float b[thread_n];
+    load_values(a, &stage.a[k][own.row]);
+    load_values(b, &stage.b[k][own.col]);
+    for (int i = 0; i < thread_m; ++i) {
+      for (int j = 0; j < thread_n; ++j) acc[i][j] += a[i] * b[j];
+    }
+  }
+}
+
+/// Writes the accumulator to the top left corner of `c`, and skips what lies outside it.
+__device__ void store_tile(const Matrix<float>& c, const Accumulator& acc) {
+#pragma unroll
+  for (int i = 0; i < thread_m; ++i) {
+#pragma unroll
+    for (int j = 0; j < thread_n; j += vec_width) {
+      store_vector(c, i, j, {acc[i][j], acc[i][j + 1], acc[i][j + 2], acc[i][j + 3]});
+    }
+  }
+}
+
+__global__ void __launch_bounds__(threads, blocks_per_sm) gemm_kernel(Gemm args) {
+  auto& stage = shared_memory<Stage>();
+  const Position tile = tile_corner(args.c, block_m, block_n, blockIdx.x);
+  auto a = args.a.from(tile.row, 0);
+  auto b = args.b.from(0, tile.col);
+  const auto c = args.c.from(tile.row, tile.col);
+  constexpr int threads_n = block_n / thread_n;
+  const int thread = threadIdx.x;
+  const Position own{thread / threads_n * thread_m, thread % threads_n * thread_n};
+
+  Accumulator acc = {};
+  for (; a.cols > 0; a = a.from(0, block_k), b = b.from(block_k, 0)) {
+    load_tiles(stage, a, b);
+    __syncthreads();
+    multiply_tile(acc, stage, own);
+    __syncthreads();
+  }
+  store_tile(c.from(own.row, own.col), acc);
+}
+
+}  // namespace
+
+Status transposed_tile(const Gemm& args, const Context& context) {
+  if (const auto status = early_exit(args, context)) return *status;
+  const Grid grid{tile_count(args.c, block_m, block_n), threads, sizeof(Stage)};
+  return launch<gemm_kernel>(grid, context, args);
+}
+
+}  // namespace ladder::warp_tiling::steps
