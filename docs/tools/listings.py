@@ -1,4 +1,7 @@
-"""Takes a function or a type, with its comment, out of a clang-formatted or Python file."""
+"""Takes a function or a type, with its comment, out of a clang-formatted or Python file.
+
+In C++ it also takes a named region, which lies between two lines that read `// [name]`.
+"""
 
 from __future__ import annotations
 
@@ -7,6 +10,25 @@ import re
 import textwrap
 
 from bench.program import BenchError
+
+MARKER = re.compile(r" *// (\[[\w-]+\])")
+MOST_LINES = 42  # A reader loses the thread of a longer listing.
+
+
+def without_markers(lines: list[str]) -> str:
+    """The lines as a listing. A `#pragma` starts in the first column, whatever the code around it."""
+    kept = [line for line in lines if not MARKER.fullmatch(line)]
+    code = [line for line in kept if line and not line.startswith("#")]
+    indent = min((len(line) - len(line.lstrip()) for line in code), default=0)
+    return "\n".join(line.removeprefix(" " * indent) for line in kept)
+
+
+def extract_region(source: str, name: str) -> str:
+    lines = source.splitlines()
+    ends = [number for number, line in enumerate(lines) if line.strip() == f"// {name}"]
+    if len(ends) != 2:
+        raise BenchError(f"the region {name} needs a line `// {name}` at each of its two ends")
+    return without_markers(lines[ends[0] : ends[1]])
 
 
 def extract_python(source: str, name: str) -> str:
@@ -38,4 +60,18 @@ def extract(source: str, name: str) -> str:
             break
     while first > 0 and lines[first - 1].strip() and not lines[first - 1].endswith(("}", ";", ":")):
         first -= 1
-    return textwrap.dedent("\n".join(lines[first : last + 1]))
+    return without_markers(lines[first : last + 1])
+
+
+def listing(source: str, language: str, names: list[str]) -> str:
+    """These definitions and regions as a fenced block."""
+
+    def part(name: str) -> str:
+        if language == "python":
+            return extract_python(source, name)
+        return extract_region(source, name) if name.startswith("[") else extract(source, name)
+
+    text = "\n\n".join(map(part, names))
+    if (count := len(text.splitlines())) > MOST_LINES:
+        raise BenchError(f"the listing of {' '.join(names)} has {count} lines; split it in regions")
+    return f"```{language}\n{text}\n```"

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from bench.program import BenchError, run_program
 from bench.results import ROOT, Card, load_all, write_atomically
-from docs.tools import links, listings, performance
+from docs.tools import emulated, links, listings, performance
 from docs.tools.plots import index
 from docs.tools.selection import showing, step_rows
 from docs.tools.tables import (
@@ -65,9 +65,9 @@ def block(words: list[str], page: Path, card: Card, root: Path) -> str:
         path, *names = arguments
         in_lesson = "/" not in path or path.startswith("steps/")
         source = (page.parent if in_lesson else root).joinpath(path).read_text(encoding="utf-8")
-        language = "python" if path.endswith(".py") else "cpp"
-        extract = listings.extract_python if language == "python" else listings.extract
-        return f"```{language}\n" + "\n\n".join(extract(source, n) for n in names) + "\n```"
+        return listings.listing(source, "python" if path.endswith(".py") else "cpp", names)
+    if kind == "emulated":
+        return emulated.block(root, page.parent, arguments[0], arguments[1:])
     if kind == "measured":
         recorded = card.rows(arguments[0] if arguments else chapter)
         rows = timings.timings(card, recorded, with_chapter=False)

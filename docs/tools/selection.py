@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from statistics import geometric_mean
 from typing import NamedTuple
 
@@ -57,6 +58,26 @@ def chapter_rows(card: Card) -> list[Row]:
 def ladder_rows(card: Card) -> list[Row]:
     rows = chapter_rows(card)
     return [r for r in rows if r.shape == LADDER_SHAPE and r.dtype in ("fp32", "fp16")]
+
+
+class Rung(NamedTuple):
+    """A bar of the ladder: a chapter's kernel, or one of the steps that lead up to it."""
+
+    name: str
+    row: Row
+    is_step: bool
+
+
+def rungs(rows: Iterable[Row]) -> list[Rung]:
+    """Each chapter's steps, but for those that refused the shape, and then its kernel."""
+    found = []
+    for row in rows:
+        for number, (name, time_us) in enumerate(row.values.get("steps", [])[:-1], 1):
+            if time_us:
+                step = replace(row, values={**row.values, "time_us": time_us})
+                found.append(Rung(f"{row.chapter[:2]}.{number} {name}", step, True))
+        found.append(Rung(row.chapter.replace("_", " "), row, False))
+    return found
 
 
 def production_rows(card: Card, suites: Iterable[str] = ("llama", "other-models")) -> list[Row]:

@@ -8,15 +8,16 @@ import re
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
+from matplotlib.container import BarContainer
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
 from bench.results import Card, Row
 from docs.tools import selection
-from docs.tools.plots.index import Series, stamp
+from docs.tools.plots.index import Series, label, stamp
 from docs.tools.plots.index import series as series_of
 from docs.tools.tables.markdown import show_ratio, show_shape
-from docs.tools.theme import FONT, GREY, INK, MUTED, PAPER, RULE, STRONG, themed
+from docs.tools.theme import BLUE, FONT, GREY, INK, MUTED, PAPER, RULE, STRONG, themed
 
 OURS, SECOND, THIRD, FOURTH, _ = STRONG
 WIDTH = 6.6  # Inches: narrow enough for the labels to be read on a phone.
@@ -36,31 +37,37 @@ def plain_log_ticks(axes: Axes, ticks: list[int]) -> None:
 
 def bars(
     axes: Axes, names: list[str], lengths: list[float], labels: list[str], mark: float
-) -> None:
+) -> BarContainer:
     """Horizontal bars from the top down, and a line at the baseline's `mark`."""
     longest = max(mark, *lengths)
-    axes.barh(names, lengths, color=OURS, height=0.72, zorder=2)
-    for place, (length, label) in enumerate(zip(lengths, labels)):
+    drawn = axes.barh(range(len(names)), lengths, 0.72, color=OURS, tick_label=names, zorder=2)
+    for place, (length, text) in enumerate(zip(lengths, labels)):
         start = mark if 0 < mark - length < 0.14 * longest else length  # Labels avoid the line.
-        axes.annotate(label, (start, place), (4, 0), textcoords="offset points", va="center")
+        axes.annotate(text, (start, place), (4, 0), textcoords="offset points", va="center")
     axes.axvline(mark, color=SECOND, linewidth=1.5, zorder=2.5)
     axes.set(xlim=(0, 1.16 * longest), ylim=(len(names) - 0.4, -0.6))
     axes.tick_params(axis="y", length=0)
     axes.grid(False)
+    return drawn
 
 
 def ladder(card: Card, series: Series) -> Figure:
-    counts = [len(rows) for rows in series.values()]
+    rungs = {dtype: selection.rungs(rows) for dtype, rows in series.items()}
+    counts = [len(some) for some in rungs.values()]
     figure = new_figure(
-        2 + 0.22 * sum(counts), "4096³: speed, and its ratio to cuBLAS's (the line)", card
+        2 + 0.2 * sum(counts), "4096³: speed, and its ratio to cuBLAS's (the line)", card
     )
     panels = figure.add_gridspec(len(series), 1, height_ratios=counts)
-    for index, (dtype, rows) in enumerate(series.items()):
-        axes = figure.add_subplot(panels[index])
-        names = [row.chapter.replace("_", " ") for row in rows]
-        labels = [show_ratio(row.ratio()) for row in rows]
-        bars(axes, names, [row.tflops for row in rows], labels, rows[-1].tflops / rows[-1].ratio())
-        axes.set_xlabel(f"{dtype}, TFLOP/s")
+    for index, (dtype, some) in enumerate(rungs.items()):
+        axes = figure.add_subplot(panels[index], xlabel=f"{dtype}, TFLOP/s")
+        names = [label(rung.name) for rung in some]
+        speeds = [rung.row.tflops for rung in some]
+        ratios = [show_ratio(rung.row.ratio()) for rung in some]
+        drawn = bars(axes, names, speeds, ratios, speeds[-1] / some[-1].row.ratio())
+        for rung, bar, name in zip(some, drawn, axes.get_yticklabels()):
+            if rung.is_step:
+                bar.set_color(BLUE)
+                name.set_color(MUTED)
     return figure
 
 
@@ -77,7 +84,7 @@ def label_points(axes: Axes, points: list[tuple[str, float, float]]) -> None:
     spots = [
         (radius, turn * math.pi / 4) for radius in (20, 34, 50) for turn in (0, 4, 7, 5, 6, 1, 3)
     ]
-    for (label, x, y), (left, top) in zip(points, list(taken)):
+    for (text, x, y), (left, top) in zip(points, list(taken)):
         for radius, angle in spots:
             dx, dy = radius * math.cos(angle), radius * math.sin(angle)
             if all(abs(left + dx - u) > 15 or abs(top + dy - v) > 11 for u, v in taken):
@@ -85,7 +92,7 @@ def label_points(axes: Axes, points: list[tuple[str, float, float]]) -> None:
         taken.append((left + dx, top + dy))
         leader = {"arrowstyle": "-", "color": MUTED, "shrinkA": 0, "shrinkB": 3}
         axes.annotate(
-            label,
+            text,
             (x, y),
             (dx, dy),
             textcoords="offset points",

@@ -62,7 +62,7 @@ def norm(card: Card) -> Series:
 
 
 PLOTS: dict[str, tuple[str, Callable[[Card], Series]]] = {
-    "ladder": ("Throughput of each chapter, beside cuBLAS's", ladder),
+    "ladder": ("Throughput of each chapter and of its steps, beside cuBLAS's", ladder),
     "roofline": ("Every chapter on a roofline", roofline),
     "llama": ("Ratio to cuBLAS against M, for each layer", selection.llama_rows),
     "fp8": ("Ratio to cuBLASLt at each FP8 shape", fp8),

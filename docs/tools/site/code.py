@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import re
+from itertools import pairwise
 from pathlib import Path
 
 from pygments import highlight
@@ -83,3 +84,9 @@ def chapter_diff(base: Path, folder: Path) -> str:
     names = [path.relative_to(folder) for path in files]
     names.sort(key=lambda name: name.name != "kernel.cu")
     return "".join(file_diff(base / n, folder / n, str(n)) for n in names if "tests" not in n.parts)
+
+
+def step_diffs(folder: Path) -> str:
+    """The diff of each of the chapter's steps from the one before it."""
+    steps = sorted(folder.glob("steps/[1-9]*.cu"))
+    return "".join(file_diff(a, b, f"{a.name} to {b.name}") for a, b in pairwise(steps))

@@ -64,12 +64,13 @@ def plain_text(inline: Token) -> str:
 
 def with_diff(page: Page, markdown: str) -> tuple[str, str]:
     """Ends a lesson with a section for its diff, which is returned beside it."""
-    base = code.base_of(page.path.parent) if page.is_lesson else None
+    folder = page.path.parent
+    base = code.base_of(folder) if page.is_lesson else None
     if base is None:
         return markdown, ""
     link = f"[chapter {base.name[:2]}](../{base.name}/README.md)"
     ending = f"\n## The diff\n\nThis chapter's code beside that of {link}, which it builds on.\n"
-    return markdown + ending, code.chapter_diff(base, page.path.parent)
+    return markdown + ending, code.chapter_diff(base, folder) + code.step_diffs(folder)
 
 
 def render(page: Page, site: Sequence[Page], root: Path) -> Prose:

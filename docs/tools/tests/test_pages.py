@@ -5,7 +5,7 @@ import unittest
 from bench import record, results
 from bench.program import BenchError
 from bench.tests.scratch import SQUARE, InScratch, benchmark, output
-from docs.tools import links, listings, pages
+from docs.tools import emulated, links, listings, pages
 from docs.tools.plots import index
 from docs.tools.tables import fit
 
@@ -41,6 +41,21 @@ class Pages(InScratch):
         with self.assertRaisesRegex(BenchError, "held_out.csv is damaged"):
             fit.held_out(self.root)
 
+    def test_emulated_counts_stand_beside_the_sum_of_the_h100s_launches(self):
+        chapter = self.root / "chapters" / "05_a"
+        results.write_atomically(chapter / "steps" / "1_b.cu", "")
+        results.write_atomically(self.root / emulated.KEPT, '{"05_a --shape 8": [1000, 2]}')
+        recorded = '{"05_a, 8, launch 1": [999], "05_a, 8, launch 2": [2], "05_a, 80, x": [5]}'
+        results.write_atomically(self.root / emulated.ON_H100, recorded)
+        keys = list(emulated.COUNTS)[:2]
+        with self.assertRaisesRegex(BenchError, "--step 1 is not counted yet"):
+            emulated.block(self.root, chapter, "8", keys)
+        (chapter / "steps" / "1_b.cu").unlink()
+        self.assertEqual(
+            emulated.block(self.root, chapter, "8", keys).splitlines()[-2:],
+            ["| The chapter's kernel | 1,000 | 2 |", "| The same, counted by an H100 | 1,001 |  |"],
+        )
+
     def test_a_link_to_a_heading_must_find_it(self):
         page = self.root / "README.md"
         page.write_text("# A `b`, c?\n[x](#a-b-c) [y](README.md#d)\n```\n# d\n[z](gone)\n```\n")
@@ -59,6 +74,17 @@ class Parsing(unittest.TestCase):
         self.assertEqual(listings.extract(source, "go"), wanted)
         with self.assertRaisesRegex(BenchError, "no definition of gone"):
             listings.extract(source, "gone")
+
+    def test_a_region_is_listed_without_any_markers_or_its_indent(self):
+        source = "void go() {\n  // [a]\n#pragma x\n  // [b]\n  b;\n  // [b]\n  // [a]\n  c;\n}\n"
+        self.assertEqual(listings.listing(source, "cpp", ["[a]"]), "```cpp\n#pragma x\nb;\n```")
+        self.assertEqual(listings.extract(source, "go"), "void go() {\n#pragma x\n  b;\n  c;\n}")
+        with self.assertRaisesRegex(BenchError, r"region \[c\] needs a line"):
+            listings.listing(source + "// [c]\n", "cpp", ["[c]"])
+
+    def test_a_long_listing_is_refused(self):
+        with self.assertRaisesRegex(BenchError, "listing of go has 52 lines"):
+            listings.listing("void go() {\n" + "  a;\n" * 50 + "}\n", "cpp", ["go"])
 
     def test_a_python_listing_has_its_decorators(self):
         source = "x = 1\nclass A:\n    @wrap\n    def go(self):\n        pass\n"

@@ -84,6 +84,12 @@ class Site(unittest.TestCase):
         with self.assertRaisesRegex(BenchError, "no earlier chapter"):
             self.html(2)
 
+    def test_each_step_is_compared_with_the_one_before(self):
+        for name, text in (("0_copy", "z;\n"), ("1_a", "a;\n"), ("2_b", "a;\nb;\n")):
+            write_atomically(self.root / f"chapters/03_c/steps/{name}.cu", text)
+        self.assertIn("1_a.cu to 2_b.cu</code>: 1 lines added, 0 removed", self.html(3))
+        self.assertNotIn("0_copy", self.html(3))
+
     def test_a_long_removal_is_only_counted(self):
         (self.root / "chapters/01_a/kernel.cu").write_text("int same;\n" + "gone;\n" * 40)
         self.assertRegex(self.html(3), "1 lines added, 40 removed.*<del><i>40 lines</i></del>")

@@ -79,6 +79,11 @@ class Tables(InScratch):
                 "| The chapter's kernel | 2.00× | 2.00× |",
             ],
         )
+        rungs = selection.rungs(selection.step_rows(results.load(self.file), "23_c")[1:])
+        self.assertEqual(
+            [(rung.name, rung.row.ratio(), rung.is_step) for rung in rungs],
+            [("23.1 wide", 0.5, True), ("23 c", 2, False)],
+        )
 
     def test_a_table_names_the_main_stall_and_leaves_a_missing_counter_empty(self):
         card = Card("Test", counters={"18_x --fast": {"barrier": 3, "wait": 1}, "18_x": {}})
