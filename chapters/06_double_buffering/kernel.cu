@@ -25,6 +25,7 @@ constexpr int blocks_per_sm = 2;  // This limits the compiler to 128 registers a
 
 using Tile = RegisterTile<TileSizes{block_m, block_n, block_k, warp_m, warp_n, thread_m, thread_n}>;
 
+// [prologue]
 __global__ void __launch_bounds__(Tile::threads, blocks_per_sm) gemm_kernel(Gemm args) {
   auto& buffers = shared_memory<Tile::Stage[stages]>();
   const Position tile = tile_corner(args.c, block_m, block_n, blockIdx.x);
@@ -46,7 +47,9 @@ __global__ void __launch_bounds__(Tile::threads, blocks_per_sm) gemm_kernel(Gemm
   Tile::Fetched fetched = fetch_next_tile(false);
   __syncthreads();
   auto next_fragments = Tile::load_fragments(buffers[stage], 0, own);
+// [prologue]
 
+  // [mainloop]
   Tile::Accumulator acc = {};
   const auto step = [&](bool whole) {
 #pragma unroll
@@ -67,6 +70,7 @@ __global__ void __launch_bounds__(Tile::threads, blocks_per_sm) gemm_kernel(Gemm
   for (; tiles_left > edge_tiles + 2; --tiles_left) step(true);
   for (; tiles_left > 0; --tiles_left) step(false);
   Tile::store_tile(c.from(own.row, own.col), acc);
+  // [mainloop]
 }
 
 }  // namespace

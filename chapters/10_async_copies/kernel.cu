@@ -106,6 +106,7 @@ __device__ void store_tile(const Matrix<T>& c, const Accumulator& acc) {
   for (int i = 0; i < warp_m / ptx::mma_m; ++i) store_fragments(c.from(i * ptx::mma_m, 0), acc[i]);
 }
 
+// [prologue]
 template <typename T>
 __global__ void __launch_bounds__(threads) gemm_kernel(GemmNT<T> args) {
   auto& buffers = shared_memory<Stage<T>[stages]>();
@@ -132,7 +133,9 @@ __global__ void __launch_bounds__(threads) gemm_kernel(GemmNT<T> args) {
   __syncthreads();
   int stage = 0;
   Fragments next_fragments = load_fragments(buffers[stage], 0, own);
+// [prologue]
 
+  // [mainloop]
   Accumulator acc = {};
   for (int tiles_left = ceil_div(args.a.cols, block_k); tiles_left > 0; --tiles_left) {
 #pragma unroll
@@ -151,6 +154,7 @@ __global__ void __launch_bounds__(threads) gemm_kernel(GemmNT<T> args) {
     }
   }
   store_tile(c.from(own.row, own.col), acc);
+  // [mainloop]
 }
 
 }  // namespace

@@ -196,6 +196,7 @@ __device__ void epilogue(ptx::WgmmaAccumulator<block_n>& acc, Shared& shared,
   store_rows<block_n>(c.from(warp * fragment_rows, 0), acc, partials);
 }
 
+// [set-up]
 /// A block's threads are the consumer warpgroups, followed by one warp for the producer.
 template <typename T, int block_n>
 __global__ void __launch_bounds__(max_consumers(block_n) * ptx::warpgroup_size + warp_size, 1)
@@ -220,7 +221,9 @@ __global__ void __launch_bounds__(max_consumers(block_n) * ptx::warpgroup_size +
   }
   shared.pipeline.init(plan.multicast ? 2 * consumer_warps : consumer_warps);
   plan.multicast ? ptx::barrier_cluster_relaxed() : __syncthreads();
+// [set-up]
 
+  // [roles]
   // After the next cluster barrier no block needs its stages, so partials may overwrite them. Only
   // the consumers decide that, so the producer arrives at once, and never holds up the epilogue.
   if (warp < consumer_warps) {
@@ -238,6 +241,7 @@ __global__ void __launch_bounds__(max_consumers(block_n) * ptx::warpgroup_size +
     __syncwarp();
     ptx::barrier_cluster_wait();
   }
+  // [roles]
 }
 
 template <typename T, int block_n>

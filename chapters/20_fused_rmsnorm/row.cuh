@@ -56,6 +56,7 @@ __device__ void normalize_row(const Group& group, const Args& args, const Emit& 
   float squares = 0;
   for_each_tail_piece([&](int, const Piece&, float more) { squares += more; });
 
+  // [in-registers]
   // Issue every load before the first is needed, and the weights' too if the registers have room.
   constexpr bool preload_weights = Group::aligned && pieces < max_pieces;
   PackedPiece<T> hidden[pieces];
@@ -76,6 +77,7 @@ __device__ void normalize_row(const Group& group, const Args& args, const Emit& 
     scale_and_emit(p, x[p], preload_weights ? weight[p] : load_weight(p), inverse_rms);
 #pragma unroll
   for (int p = 0; p < pieces; ++p) store_residual(p, x[p]);
+  // [in-registers]
   for_each_tail_piece([&](int p, const Piece& rest, float) {
     scale_and_emit(p, rest, load_weight(p), inverse_rms);
     store_residual(p, rest);

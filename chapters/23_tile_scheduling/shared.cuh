@@ -95,6 +95,7 @@ struct Params {
 /// This block's part of the product. In a cluster, ranks count first along `mma_a`, then along
 /// `mma_b`, and then along K.
 struct Work {
+  // [work]
   template <typename T>
   __device__ Work(const Params<T>& params, int block) {
     const Plan& plan = params.plan;
@@ -114,6 +115,7 @@ struct Work {
     same_mma_a = (spaced & ((1 << plan.cluster_m * plan.cluster_n) - 1))
                  << (rank - rank_n * plan.cluster_m);
   }
+  // [work]
 
   /// Returns the corner of this block's part of the cluster's tile `index`. It may lie outside C.
   /// The block still runs such a tile, because the others need its loads.

@@ -11,6 +11,7 @@
 
 namespace ladder {
 
+// [send]
 /// Partials holds one warp's accumulator over one block's part of K, in the order of its registers.
 /// Row `j` has `acc[j]` of all 32 lanes, so the warp reads or writes a row in one access.
 template <int block_n>
@@ -28,6 +29,7 @@ __device__ void send_partials(const ptx::WgmmaAccumulator<block_n>& acc, int own
     ptx::st_async(first + j * sizeof(partials[0]), acc[j], barrier);
   }
 }
+// [send]
 
 /// Adds the partials that another block has sent to this warp's accumulator.
 template <int block_n>

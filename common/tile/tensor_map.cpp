@@ -15,6 +15,7 @@ CUtensorMap TensorMaps::encode(const void* data, const Footprint& matrix, int bo
     status_ = Status::unsupported("tensor maps need a GPU with TMA, from Hopper on");
     return map;
   }
+  // [encode]
   // A tensor map lists the fastest dimension first: columns, then rows.
   const std::array<cuuint64_t, 2> size{cuuint64_t(matrix.cols), cuuint64_t(matrix.rows)};
   const cuuint64_t pitch = matrix.stride * matrix.element_bytes;
@@ -32,6 +33,7 @@ CUtensorMap TensorMaps::encode(const void* data, const Footprint& matrix, int bo
       &map, type, size.size(), const_cast<void*>(data), size.data(), &pitch, box.data(),
       every_element.data(), CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle, l2_promotion,
       CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+  // [encode]
   if (result != CUDA_SUCCESS) {
     status_ = {Status::Code::cuda_error, "the driver could not build a tensor map"};
   }

@@ -40,6 +40,7 @@ struct TileScheduler {
 
   [[nodiscard]] __host__ __device__ int count() const { return rows * cols; }
 
+  // [tile-order]
   /// Returns the row and column, counted in tiles, of tile `index`.
   __host__ __device__ Position operator[](int index) const {
     const int group = index / group_tiles_;
@@ -49,6 +50,7 @@ struct TileScheduler {
     const int col = group_rows == group_m ? within / full_group_rows_ : within / last_group_rows_;
     return {top + within - col * group_rows, group % 2 == 0 ? col : cols - 1 - col};
   }
+  // [tile-order]
 
   int rows;     ///< The number of rows of tiles.
   int cols;     ///< The number of columns of tiles.

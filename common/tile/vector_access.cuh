@@ -56,6 +56,7 @@ __device__ bool whole_tile(const Matrix<T>& matrix, int rows, int cols) {
   return matrix.rows_aligned() && matrix.contains(rows - 1, cols - 1);
 }
 
+// [load-at-an-edge]
 /// Reads the vector at (row, col), with zeros for what lies outside the matrix. `col` must be a
 /// multiple of `vector_size<T>`.
 template <typename T>
@@ -68,6 +69,7 @@ __device__ Vector<T> load_vector(const Matrix<const T>& matrix, int row, int col
   }
   return vector;
 }
+// [load-at-an-edge]
 
 /// Writes the part of the vector at (row, col) that lies inside the matrix.
 template <typename T>

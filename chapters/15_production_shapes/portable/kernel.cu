@@ -157,6 +157,7 @@ __global__ void __launch_bounds__(F::tile.threads(), F::tile.blocks_per_sm())
   auto& shared = shared_memory<typename F::Shared>();
   const AnyGemm<T>& args = params.args;
 
+  // [multiply]
   // Blocks count first along M, so that those that read the same weights run together.
   const int tile_rows = ceil_div(args.c.rows, tile.block_m);
   const int split = int(blockIdx.x) / params.tile_count;
@@ -176,8 +177,10 @@ __global__ void __launch_bounds__(F::tile.threads(), F::tile.blocks_per_sm())
   mainloop<F>(acc, shared, Source(args.a, corner.row, first_k),
               F::kn ? Source(args.b, first_k, corner.col) : Source(args.b, corner.col, first_k),
               k_tiles, own, warp_k * ptx::mma_k);
+  // [multiply]
 
   __syncthreads();
+  // [add-slices]
   write_partials(shared.partials[warp_k], acc, own);
   __syncthreads();
   const Matrix<T> c = args.c.from(corner.row, corner.col);
@@ -194,6 +197,7 @@ __global__ void __launch_bounds__(F::tile.threads(), F::tile.blocks_per_sm())
       store_global(&params.partials(split * args.c.rows + corner.row + row, corner.col + col), sum);
     }
   }
+  // [add-slices]
 }
 
 template <typename F, typename T>
