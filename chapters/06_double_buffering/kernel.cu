@@ -47,7 +47,7 @@ __global__ void __launch_bounds__(Tile::threads, blocks_per_sm) gemm_kernel(Gemm
   Tile::Fetched fetched = fetch_next_tile(false);
   __syncthreads();
   auto next_fragments = Tile::load_fragments(buffers[stage], 0, own);
-// [prologue]
+  // [prologue]
 
   // [mainloop]
   Tile::Accumulator acc = {};

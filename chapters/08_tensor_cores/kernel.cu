@@ -27,6 +27,7 @@ constexpr int warps = block_m / warp_m * warps_n;
 constexpr int threads = warps * warp_size;
 constexpr int side = 16;  // Every WMMA fragment has this many rows and columns.
 
+// [types]
 template <int rows>
 using Tile = fp16[rows][block_k];
 
@@ -42,6 +43,7 @@ using AFragment = wmma::fragment<wmma::matrix_a, side, side, side, fp16, wmma::r
 using BFragment = wmma::fragment<wmma::matrix_b, side, side, side, fp16, wmma::col_major>;
 using Accumulator =
     wmma::fragment<wmma::accumulator, side, side, side, float>[warp_m / side][warp_n / side];
+// [types]
 
 /// Copies a tile from global to shared memory in vectors, with zeros for what lies past an edge.
 template <int rows>

@@ -133,7 +133,7 @@ __global__ void __launch_bounds__(threads) gemm_kernel(GemmNT<T> args) {
   __syncthreads();
   int stage = 0;
   Fragments next_fragments = load_fragments(buffers[stage], 0, own);
-// [prologue]
+  // [prologue]
 
   // [mainloop]
   Accumulator acc = {};

@@ -221,7 +221,7 @@ __global__ void __launch_bounds__(max_consumers(block_n) * ptx::warpgroup_size +
   }
   shared.pipeline.init(plan.multicast ? 2 * consumer_warps : consumer_warps);
   plan.multicast ? ptx::barrier_cluster_relaxed() : __syncthreads();
-// [set-up]
+  // [set-up]
 
   // [roles]
   // After the next cluster barrier no block needs its stages, so partials may overwrite them. Only

@@ -50,7 +50,8 @@ Status run_plan(const Plan& plan, const AnyGemm<T>& args, const Context& context
 template <typename T>
 Status any_gemm(const AnyGemm<T>& args, const Context& context) {
   if (const auto status = early_exit(args, context)) return *status;
-  // The best choice usually fits the workspace. Then `workspace_bytes` has already made it.
+  // The best choice usually fits the workspace, so it is looked up first. A caller that has asked
+  // how much workspace to lend has already put it in the memo.
   Problem problem = problem_of(args, SIZE_MAX);
   Choice choice = remembered_choice(problem);
   if (const std::size_t usable = usable_workspace(args, context);

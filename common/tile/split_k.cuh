@@ -59,7 +59,7 @@ __device__ bool reduce_split_k(ptx::WgmmaAccumulator<block_n>& acc, Partials<blo
   if (splits > 1) ptx::mbarrier_wait_parity(arrived, 0, ptx::Scope::cluster);
 #pragma unroll 1
   for (int other = 0; other < splits - 1; ++other) add_partials<block_n>(acc, partials[other]);
-  __syncwarp();
+  __syncwarp();  // The caller may now reuse the memory of `partials`.
   return true;
 }
 

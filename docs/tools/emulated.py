@@ -1,7 +1,7 @@
 """The emulator's counts that the lessons quote, beside those of Nsight Compute on an H100.
 
-Making a page runs no kernel, so the counts are kept in emulated.json. `python -m docs.tools.emulated`
-counts them again with the built chapters, and a test fails if they are stale.
+Making a page runs no kernel, so the counts are kept in emulated.json. This module counts them again
+with the built chapters, and a test fails if they are stale.
 """
 
 from __future__ import annotations

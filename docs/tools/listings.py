@@ -16,7 +16,7 @@ MOST_LINES = 42  # A reader loses the thread of a longer listing.
 
 
 def without_markers(lines: list[str]) -> str:
-    """The lines as a listing. A `#pragma` starts in the first column, whatever the code around it."""
+    """The lines as a listing. A `#pragma` is never indented, so it does not count."""
     kept = [line for line in lines if not MARKER.fullmatch(line)]
     code = [line for line in kept if line and not line.startswith("#")]
     indent = min((len(line) - len(line.lstrip()) for line in code), default=0)
