@@ -1,20 +1,12 @@
 /// @file
-/// Copying a matrix, as a Job. This is a .cu file because its reference runs where the operands
-/// are.
+/// Copying a matrix, as a Job.
 
 #include "common/harness/check/emulation_budget.hpp"
-#include "common/harness/data/parallel.cuh"
 #include "common/harness/gpu/bandwidth_kernels.hpp"
 #include "common/jobs/copy/binding.hpp"
 
 namespace ladder {
 namespace {
-
-void copy_elements(Place place, const View& from, const View& to) {
-  for_each(place, to.count(), [=] __host__ __device__(std::int64_t index) {
-    to.set(to.position(index), from.get(to.position(index)));
-  });
-}
 
 class CopyJob : public Job {
  public:
@@ -42,7 +34,7 @@ class CopyJob : public Job {
   }
 
   void reference(Place place, const Call& call) const override {
-    copy_elements(place, call.inputs[0], call.outputs[0]);
+    copy_view(place, call.inputs[0], call.outputs[0]);
   }
   [[nodiscard]] Tolerance tolerance(const Shape& /*shape*/, std::size_t /*output*/,
                                     bool /*simple*/) const override {
