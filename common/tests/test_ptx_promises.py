@@ -11,17 +11,21 @@ from common.tests.programs import BIN
 
 CLUSTERS = ("13_persistent_clusters", "14_decode", "23_tile_scheduling", "17_fp8_wgmma")
 SYNCHRONISING = re.compile(rb"\b(?:mbarrier|fence|griddepcontrol|cp\.async\.bulk)\.[\w.:]+(?=[ ;])")
+ACQUIRE, RELAXED, OWN_BLOCK = (
+    f"mbarrier.try_wait.parity.{kind}.shared::cta.b64"
+    for kind in ("acquire.cluster", "relaxed.cluster", "acquire.cta")
+)
+
+
+def kernels(chapter, steps=False):
+    """The PTX of each of the chapter's own kernels, or of its steps, but none of the harness's."""
+    entries = (BIN / f"{chapter}.cpu").read_bytes().split(b".entry ")[1:]
+    named = ((entry.partition(b"(")[0], entry[: entry.find(b"\0")]) for entry in entries)
+    return [ptx for name, ptx in named if b"harness_" not in name and (b"5steps" in name) == steps]
 
 
 def instructions(chapter):
-    """Those of the chapter's kernels, without the harness's own."""
-    kernels = (BIN / f"{chapter}.cpu").read_bytes().split(b".entry ")[1:]
-    return [
-        one.decode()
-        for kernel in kernels
-        if b"harness_" not in kernel.partition(b"(")[0]
-        for one in SYNCHRONISING.findall(kernel[: kernel.find(b"\0")])
-    ]
+    return [one.decode() for kernel in kernels(chapter) for one in SYNCHRONISING.findall(kernel)]
 
 
 @unittest.skipUnless((BIN / f"{CLUSTERS[0]}.cpu").exists(), "needs the emulated programs")
@@ -46,14 +50,15 @@ class Promises(unittest.TestCase):
             )
 
     def test_a_wait_for_another_block_has_the_clusters_scope(self):
-        acquire, relaxed, own_block = (
-            f"mbarrier.try_wait.parity.{kind}.shared::cta.b64"
-            for kind in ("acquire.cluster", "relaxed.cluster", "acquire.cta")
-        )
         self.assertEqual(
             [self.forms(chapter, r"mbarrier\.try_wait") for chapter in CLUSTERS],
-            [{acquire}, {acquire, relaxed}, {acquire, relaxed, own_block}, {acquire, own_block}],
+            [{ACQUIRE}, {ACQUIRE, RELAXED}, {ACQUIRE, RELAXED}, {ACQUIRE, OWN_BLOCK}],
         )
+
+    def test_a_step_that_sends_bytes_to_another_block_waits_with_the_clusters_scope(self):
+        steps = [kernel for chapter in CLUSTERS for kernel in kernels(chapter, steps=True)]
+        senders = [kernel for kernel in steps if re.search(rb"\.multicast::|st\.async", kernel)]
+        self.assertEqual([ACQUIRE.encode() in kernel for kernel in senders], [True] * 8)
 
     def test_a_proxy_fence_comes_before_the_copy_that_overwrites_the_scales(self):
         self.assertEqual(
