@@ -47,7 +47,7 @@ endfunction()
 # ladder_python_tests(<prefix> <folder> [<further folder to import from>...])
 #
 # Makes each test_*.py of the folder a test called <prefix>.test_*. It can import from the project's
-# root and the built Python packages.
+# root and the built Python packages. These tests run one at a time, so their COST starts them early.
 function(ladder_python_tests prefix folder)
   cmake_path(ABSOLUTE_PATH folder NORMALIZE)
   string(JOIN ":" imports "${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}/${ladder_python_folder}" ${ARGN})
@@ -59,7 +59,7 @@ function(ladder_python_tests prefix folder)
     cmake_path(GET file STEM name)
     ladder_python_test(${prefix}.${name} ${name} "${folder}")
     set_tests_properties(${prefix}.${name} PROPERTIES ENVIRONMENT "${environment}"
-                         RESOURCE_LOCK gpu TIMEOUT 600)
+                         RESOURCE_LOCK gpu TIMEOUT 600 COST 10)
     if(name MATCHES "_on_gpu$")
       set_tests_properties(${prefix}.${name} PROPERTIES LABELS gpu)
     endif()

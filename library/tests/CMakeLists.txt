@@ -15,5 +15,5 @@ endif()
 foreach(class IN LISTS classes)
   ladder_python_test(library.${class} test_outside.${class} "${CMAKE_CURRENT_SOURCE_DIR}")
   set_tests_properties(library.${class} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 1200
-                       LABELS outside)
+                       LABELS outside COST 100)
 endforeach()

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # A compiler launcher that copies a chapter's object from the build in LADDER_BUILD, and runs the
 # compiler only for a source that has none there. It is for a test that links kernels but runs none.
+# If LADDER_REUSED is set, it does so only for the chapters whose names start with that pattern.
 set -euo pipefail
 
 previous=""
@@ -13,7 +14,7 @@ for word in "$@"; do
   previous=$word
 done
 
-if [[ ${source:-} =~ /(chapters/[^/]+)/[^/]+$ && -n ${object:-} ]]; then
+if [[ ${source:-} =~ /(chapters/${LADDER_REUSED:-}[^/]+)/ && -n ${object:-} ]]; then
   built=${LADDER_BUILD:?}/${BASH_REMATCH[1]}/CMakeFiles/${object##*CMakeFiles/}
   if [[ -f $built ]]; then
     [[ -z ${dependencies:-} ]] || echo "$object: ${source// /\\ }" >"$dependencies"
