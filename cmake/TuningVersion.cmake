@@ -7,7 +7,7 @@ set(ladder_same_kernels
   e8b312a1a6ee=1fcbd1777422  # Chapter 07
   c586c9f5f52f=91d3b167315f  # Chapter 13
   db91b48160bb=f49655540f19  # Chapter 14
-  c4d273f2d24b=96171f33453d  # Chapter 15
+  3578a9cd6b32=96171f33453d  # Chapter 15
   4da02aa31aa9=bb75c032b9ba  # Chapter 17
   f06422f557ff=c04dad851b19  # Chapter 20
 )

@@ -35,9 +35,9 @@ template <typename T, int slabs, int block_n>
 __device__ void consume(Shared& shared, const Params<T>& params, int warp) {
   const Plan& plan = params.plan;
   const Work work(params, blockIdx.x);
-  if (warp == 0 && ptx::elect_sync()) {
-    if (params.tma_stores_c) ptx::prefetch_tensormap(params.c_map);
-    if (plan.cluster_splits() > 1) expect_partials<slabs, block_n>(shared, params, work.split);
+  if (warp == 0 && params.tma_stores_c && ptx::elect_sync()) ptx::prefetch_tensormap(params.c_map);
+  if (plan.cluster_splits() > 1 && ptx::elect_sync()) {
+    expect_partials<slabs, block_n>(shared.partials_arrived[warp], work.split, plan.splits, warp);
   }
   ptx::griddepcontrol_wait_and_launch_dependents();
   Accumulator<slabs, block_n> acc = {};

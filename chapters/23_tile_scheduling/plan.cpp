@@ -65,8 +65,10 @@ Geometry::Geometry(const Plan& plan, bool persistent)
   const int left = hopper_tile_bytes - stages * stage_bytes;
   buffers = persistent ? std::min(subtiles, left / buffer_bytes) : 0;
 
-  // Split-K partials take the stages' place.
-  const int cols = round_up(plan.consumer_slabs() * plan.block_n, fragment_cols * plan.splits);
+  // Split-K partials take the stages' place. They come in squares, of which each split owns as
+  // many.
+  const int squares = plan.consumer_slabs() * ceil_div(plan.block_n, square_side);
+  const int cols = round_up(squares, plan.splits) * square_side;
   const int partials_bytes = plan.consumers() * slab_rows * cols * static_cast<int>(sizeof(float));
   storage_bytes = std::max(stages * stage_bytes + buffers * buffer_bytes,
                            plan.cluster_splits() > 1 ? partials_bytes : 0);

@@ -39,7 +39,8 @@ __device__ inline Position box_at(unsigned row, unsigned col) {
 /// The barriers, at the start of shared memory. After them comes `storage()`, whose layout the
 /// Geometry gives.
 struct alignas(SwizzledTile<fp16, swizzle_chunks>) Shared {
-  ptx::Barrier partials_arrived;  // Counts the bytes of the partials that the splits send.
+  // Each consumer warp has a barrier that counts the bytes of the partials that the splits send it.
+  ptx::Barrier partials_arrived[max_consumers(1, min_block_n) * ptx::warpgroup_warps];
   Pipeline<max_stages> pipeline;
 
   __device__ unsigned char* storage() { return reinterpret_cast<unsigned char*>(this + 1); }

@@ -5,6 +5,7 @@
 
 #include "common/core/launch.cuh"
 #include "common/ptx/griddepcontrol.cuh"
+#include "common/ptx/matrix_move.cuh"
 #include "common/tile/fragment.hpp"
 #include "common/tile/store_fragments.cuh"
 #include "common/tile/vector_access.cuh"
@@ -98,57 +99,110 @@ __global__ void __launch_bounds__(adding_threads, 4)
   writer.write(index % fragments, sum);
 }
 
-/// Returns how many of a warp's fragments the block of this split owns: every `splits`th.
-template <int slabs, int block_n, typename T>
-__device__ int owned_fragments(const Params<T>& params, int split) {
-  return (slabs * block_n / fragment_cols - split + params.plan.splits - 1) >>
-         (params.log2_cluster - params.log2_cluster_tiles);
+/// In a cluster, each 16×16 square of a warp's accumulator has one owner, which adds it up and
+/// stores it. The squares are dealt out to the splits in turn, and each warp starts one further on,
+/// so that even a narrow tile keeps every block busy. This returns the first square that `split`
+/// owns.
+__device__ inline int first_owned_square(int split, int splits, int warp) {
+  return (split - warp) & (splits - 1);
 }
 
-/// Tells this block's barrier how many bytes of partials are on their way. One thread calls this.
-template <int slabs, int block_n, typename T>
-__device__ void expect_partials(Shared& shared, const Params<T>& params, int split) {
-  const int warps = params.plan.consumers() * ptx::warpgroup_warps;
-  const int incoming =
-      warps * owned_fragments<slabs, block_n>(params, split) * (params.plan.splits - 1);
-  ptx::mbarrier_init(shared.partials_arrived, 1);
-  ptx::mbarrier_arrive_expect_tx(shared.partials_arrived, incoming * sizeof(FragmentPartials));
+/// One split's partials of a square. A slab's last square may have only its first fragment.
+using SquarePartials = FragmentPartials[2];
+
+/// Tells this warp's barrier how many bytes of partials are on their way. One lane calls this.
+template <int slabs, int block_n>
+__device__ void expect_partials(ptx::Barrier& arrived, int split, int splits, int warp) {
+  constexpr int slab_squares = ceil_div(block_n, square_side);
+  int cols = 0;
+#pragma unroll 1
+  for (int s = first_owned_square(split, splits, warp); s < slabs * slab_squares; s += splits) {
+    cols += min(square_side, block_n - s % slab_squares * square_side);
+  }
+  ptx::mbarrier_init(arrived, 1);
+  ptx::mbarrier_arrive_expect_tx(arrived,
+                                 cols / fragment_cols * (splits - 1) * sizeof(FragmentPartials));
   ptx::fence_mbarrier_init();
 }
 
-/// Adds up a tile among the cluster's splits, and stores it. Chapter 14 gave each warp's rows one
-/// owner. Here each fragment has one, so even a single consumer keeps every warp of every block
-/// busy.
+/// Sends each square of this warp's accumulator to its owner. An owner has a slot for every split
+/// of each of its squares, and those of square `s` start at `s` rounded down to a multiple of
+/// `splits`.
+template <int slabs, int block_n>
+__device__ void send_squares(const Accumulator<slabs, block_n>& acc, SquarePartials* slots,
+                             ptx::Barrier& arrived, const Plan& plan, int split, int warp) {
+  constexpr int slab_fragments = block_n / fragment_cols;
+  constexpr int slab_squares = ceil_div(block_n, square_side);
+  const int tiles = plan.cluster_m * plan.cluster_n;
+#pragma unroll
+  for (int j = 0; j < slabs * slab_fragments; ++j) {
+    const int slab = j / slab_fragments;
+    const int s = slab * slab_squares + j % slab_fragments / 2;
+    const int owner = (s + warp) & (plan.splits - 1);
+    const int rank = owner * tiles + (blockIdx.x & (tiles - 1));
+    Vector<float>& slot =
+        slots[(s & -plan.splits) + split][j % slab_fragments % 2][threadIdx.x % warp_size];
+    if (owner == split) {
+      store_fragment(slot, acc[slab][j % slab_fragments]);
+    } else {
+      ptx::st_async(ptx::mapa(rank, &slot), acc[slab][j % slab_fragments],
+                    ptx::mapa(rank, &arrived));
+    }
+  }
+}
+
+/// Adds up a square's partials, two splits at a time, and rounds the sum. The sum then passes
+/// through the first slot, so that each lane gets eight neighbours in a row of C. It returns those.
+template <typename T>
+__device__ Vector<T> sum_square(SquarePartials* slots, int splits, bool swap_ab) {
+  const int lane = threadIdx.x % warp_size;
+  float sum[2][4] = {};
+#pragma unroll 1
+  for (int split = 0; split < splits; split += 2) {
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      const Vector<float> part = load_vector(slots[split + i / 2][i % 2][lane].element);
+      for (int e = 0; e < 4; ++e) sum[i % 2][e] += part[e];
+    }
+  }
+  std::uint32_t square[4];
+  pack_square<T>(square, sum, 0);
+  T* row = reinterpret_cast<T*>(&slots[0][0][lane]);
+  __syncwarp();
+  swap_ab ? ptx::stmatrix_trans(row, square) : ptx::stmatrix(row, square);
+  __syncwarp();
+  return load_vector(row);
+}
+
+/// Adds up a tile among the cluster's splits, and stores it. Each warp waits only for its own
+/// squares. `corner` is that of its consumer's part of the tile.
 template <int slabs, int block_n, typename T>
 __device__ void reduce_in_cluster(const Accumulator<slabs, block_n>& acc, Shared& shared,
                                   const Params<T>& params, int split, Corner corner, int warp) {
-  constexpr int slab_fragments = block_n / fragment_cols;
-  constexpr int fragments = slabs * slab_fragments;
+  constexpr int slab_squares = ceil_div(block_n, square_side);
+  constexpr int squares = slabs * slab_squares;
   const int lane = threadIdx.x % warp_size;
   const int splits = params.plan.splits;
-  const int tiles = params.plan.cluster_m * params.plan.cluster_n;
-  // Each warp has a slot for every split of each fragment that it owns.
-  auto* slots = reinterpret_cast<FragmentPartials*>(shared.storage()) +
-                warp * owned_fragments<slabs, block_n>(params, 0) * splits;
+  const bool swap_ab = params.plan.swap_ab;
+  auto* slots = reinterpret_cast<SquarePartials*>(shared.storage()) +
+                warp * ((squares + splits - 1) & -splits);
   ptx::barrier_cluster_relaxed();  // After this, no warp of the cluster reads a stage.
-#pragma unroll
-  for (int j = 0; j < fragments; ++j) {
-    const int owner = j & (splits - 1);
-    const int rank = owner * tiles + (blockIdx.x & (tiles - 1));
-    Vector<float>& slot = slots[j - owner + split][lane];
-    const float (&fragment)[4] = acc[j / slab_fragments][j % slab_fragments];
-    if (owner == split) {
-      store_fragment(slot, fragment);
-    } else {
-      ptx::st_async(ptx::mapa(rank, &slot), fragment, ptx::mapa(rank, &shared.partials_arrived));
-    }
-  }
+  send_squares<slabs, block_n>(acc, slots, shared.partials_arrived[warp], params.plan, split, warp);
 
-  const FragmentWriter<T> writer(params, corner, warp);
-  ptx::mbarrier_wait_parity(shared.partials_arrived, 0, scope);
-#pragma unroll 2
-  for (int j = split; j < fragments; j += splits) {
-    writer.write(j, sum_vectors<2>(slots[j - split][lane].element, 4 * warp_size, splits));
+  const Position own = swap_ab ? square_row_transposed(lane) : square_row(lane);
+  corner.row += warp % ptx::warpgroup_warps * fragment_rows;
+  ptx::mbarrier_wait_parity(shared.partials_arrived[warp], 0, ptx::Scope::cluster_shared);
+#pragma unroll 1
+  for (int s = first_owned_square(split, splits, warp); s < squares; s += splits) {
+    const Vector<T> sum = sum_square<T>(slots + (s & -splits), splits, swap_ab);
+    const int first_col = s % slab_squares * square_side;
+    const Corner square{corner.row + s / slab_squares * slab_rows, corner.col + first_col};
+    const unsigned row = (swap_ab ? square.col : square.row) + own.row;
+    const unsigned col = (swap_ab ? square.row : square.col) + own.col;
+    const bool in_tile = first_col + square_row(lane).col < block_n;
+    if (in_tile && row < unsigned(params.c.rows) && col < unsigned(params.c.cols)) {
+      store_vector(params.c.from(row, col), 0, 0, sum);
+    }
   }
 }
 
