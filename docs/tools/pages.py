@@ -10,14 +10,15 @@ import argparse
 import os
 import re
 import sys
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 from bench.program import BenchError, run_program
-from bench.results import ROOT, Card, load_all, write_atomically
+from bench.results import ROOT, Card, Row, load_all, write_atomically
 from docs.tools import emulated, links, listings, performance
 from docs.tools.plots import index
-from docs.tools.selection import showing, step_rows
+from docs.tools.selection import form_rows, showing, step_rows
 from docs.tools.tables import (
     bandwidth,
     counters,
@@ -58,6 +59,11 @@ def chapter_index(root: Path) -> str:
     return table(["Chapter", "The idea", "Needs"], rows, 3)
 
 
+def first_with(rows_of: Callable[[Card], list[Row]], quoted: Card, root: Path) -> Card:
+    """The quoted card if it has these rows, and otherwise the first card that has them."""
+    return quoted if rows_of(quoted) else next(filter(rows_of, load_all(root)), quoted)
+
+
 def block(words: list[str], page: Path, card: Card, root: Path) -> str:
     kind, *arguments = words
     chapter = page.parent.name
@@ -85,7 +91,12 @@ def block(words: list[str], page: Path, card: Card, root: Path) -> str:
     if kind == "suites":
         return f"On an {plain(card.name)}:\n\n{suites.summary(card)}"
     if kind == "steps":
+        card = first_with(lambda one: step_rows(one, chapter), card, root)
         return f"On an {plain(card.name)}:\n\n{timings.steps(step_rows(card, chapter))}"
+    if kind == "form":
+        card = first_with(lambda one: form_rows(one, chapter, arguments[0]), card, root)
+        rows = timings.timings(card, form_rows(card, chapter, arguments[0]), with_chapter=False)
+        return f"On an {plain(card.name)}:\n\n{rows}"
     if kind == "fp8":
         return f"On an {plain(card.name)}, as geometric means:\n\n{fp8.summary(card, chapter)}"
     if kind == "norm":

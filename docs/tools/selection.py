@@ -116,6 +116,11 @@ def step_rows(card: Card, chapter: str) -> list[Row]:
     return [row for row in card.rows(chapter) if "steps" in row.values]
 
 
+def form_rows(card: Card, chapter: str, label: str) -> list[Row]:
+    """The chapter's results in one form, such as `fp16-copy`."""
+    return [row for row in card.rows(chapter) if row.dtype == label]
+
+
 def fp8_rows(card: Card) -> list[Row]:
     """The FP8 products and quantisers. Chapter 21's chain is shown with the norms."""
     return [row for row in card.rows() if row.operation in ("fp8", "quantize")]

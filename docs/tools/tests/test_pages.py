@@ -56,6 +56,14 @@ class Pages(InScratch):
             ["| The chapter's kernel | 1,000 | 2 |", "| The same, counted by an H100 | 1,001 |  |"],
         )
 
+    def test_steps_and_forms_that_the_quoted_card_lacks_come_from_another(self):
+        steps = {"step:00|plain": 200, "step:01|ours": 50}
+        record.merge(output(benchmark("11_c/fp16-copy/8x8", 50, **steps)), self.root)
+        lesson = self.root / "chapters" / "11_c" / "README.md"
+        for words, row in ((["steps"], "1. plain | 0.50×"), (["form", "fp16-copy"], "8×8 | 50.0")):
+            text = pages.block(words, lesson, results.Card("Empty"), self.root)
+            self.assertRegex(text, f"(?s)^On an Test Card.*{row}")
+
     def test_a_link_to_a_heading_must_find_it(self):
         page = self.root / "README.md"
         page.write_text("# A `b`, c?\n[x](#a-b-c) [y](README.md#d)\n```\n# d\n[z](gone)\n```\n")
