@@ -28,6 +28,10 @@ def instructions(chapter):
     return [one.decode() for kernel in kernels(chapter) for one in SYNCHRONISING.findall(kernel)]
 
 
+def step_kernels():
+    return [kernel for chapter in CLUSTERS for kernel in kernels(chapter, steps=True)]
+
+
 @unittest.skipUnless((BIN / f"{CLUSTERS[0]}.cpu").exists(), "needs the emulated programs")
 class Promises(unittest.TestCase):
     @classmethod
@@ -55,9 +59,15 @@ class Promises(unittest.TestCase):
             [{ACQUIRE}, {ACQUIRE, RELAXED}, {ACQUIRE, RELAXED}, {ACQUIRE, OWN_BLOCK}],
         )
 
+    def test_the_steps_arrive_and_wait_only_in_those_forms(self):
+        used = {one.decode() for ptx in step_kernels() for one in SYNCHRONISING.findall(ptx)}
+        self.assertEqual(
+            {one for one in used if re.match(r"mbarrier\.(arrive.*shared::cluster|try_wait)", one)},
+            {"mbarrier.arrive.relaxed.cluster.shared::cluster.b64", ACQUIRE, OWN_BLOCK},
+        )
+
     def test_a_step_that_sends_bytes_to_another_block_waits_with_the_clusters_scope(self):
-        steps = [kernel for chapter in CLUSTERS for kernel in kernels(chapter, steps=True)]
-        senders = [kernel for kernel in steps if re.search(rb"\.multicast::|st\.async", kernel)]
+        senders = [ptx for ptx in step_kernels() if re.search(rb"\.multicast::|st\.async", ptx)]
         self.assertEqual([ACQUIRE.encode() in kernel for kernel in senders], [True] * 8)
 
     def test_a_proxy_fence_comes_before_the_copy_that_overwrites_the_scales(self):
