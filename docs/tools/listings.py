@@ -11,7 +11,7 @@ import textwrap
 
 from bench.program import BenchError
 
-MARKER = re.compile(r" *// (\[[\w-]+\])")
+MARKER = re.compile(r" *// \[[\w-]+\]")
 MOST_LINES = 42  # A reader loses the thread of a longer listing.
 
 

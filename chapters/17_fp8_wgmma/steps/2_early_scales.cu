@@ -17,8 +17,7 @@ namespace ladder::fp8_wgmma::steps {
 namespace {
 
 constexpr int block_m = 128;
-constexpr int block_n =
-    scale_block;  // A thread holds two accumulators, so the tile is half as wide.
+constexpr int block_n = scale_block;  // Half of chapter 12's, to fit two accumulators.
 constexpr int block_k = scale_block;
 constexpr int stages = 5;
 constexpr int consumers = block_m / ptx::wgmma_m;
