@@ -148,7 +148,8 @@ std::size_t workspace_bytes(const Problem& problem, const Choice& choice) {
   std::size_t bytes = choice.repack ? problem.repack_bytes : 0;
   if (const auto* plan = std::get_if<portable::Plan>(&choice.plan)) {
     bytes += workspace_bytes(*plan, problem.m, problem.n);
-  } else if (const auto* tiled = std::get_if<tile_scheduling::Plan>(&choice.plan)) {
+  } else if (const auto* tiled = std::get_if<tile_scheduling::Plan>(&choice.plan);
+             tiled != nullptr && tiled->partials == tile_scheduling::Partials::workspace) {
     bytes +=
         tile_scheduling::Schedule(*tiled, problem.m, problem.n, problem.machine).workspace_bytes;
   }

@@ -54,10 +54,9 @@ Status any_gemm(const AnyGemm<T>& args, const Context& context) {
   // how much workspace to lend has already put it in the memo.
   Problem problem = problem_of(args, SIZE_MAX);
   Choice choice = remembered_choice(problem);
-  if (const std::size_t usable = usable_workspace(args, context);
-      workspace_bytes(problem, choice) > usable) {
-    problem.workspace_bytes = usable;
-    choice = remembered_choice(problem);
+  if (const std::size_t needed = workspace_bytes(problem, choice); needed > 0) {
+    problem.workspace_bytes = usable_workspace(args, context);
+    if (needed > problem.workspace_bytes) choice = remembered_choice(problem);
   }
   return run(choice, args, context);
 }

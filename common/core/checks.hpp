@@ -25,6 +25,8 @@ struct Footprint {
   std::int64_t cols;
   std::int64_t stride;
   std::int64_t element_bytes;
+
+  bool operator==(const Footprint&) const = default;
 };
 
 /// Returns whether two valid matrices share a byte. The answer is exact, so slices of one buffer

@@ -1,14 +1,40 @@
 #include "common/tile/tensor_map.hpp"
 
 #include <array>
+#include <optional>
+#include <vector>
 
 #include "common/core/device.hpp"
 #include "common/core/driver.hpp"
 
 namespace ladder {
 
-CUtensorMap TensorMaps::encode(const void* data, const Footprint& matrix, int box_rows,
-                               L2Promotion promotion, int row_bytes) {
+/// The driver takes a tenth of a microsecond to encode a map, and a launch needs up to five. A
+/// model comes back to the same weights and buffers for every token, so each thread keeps its
+/// recent maps in a direct-mapped cache. A map holds no data, so it stays right whatever happens to
+/// the memory.
+CUtensorMap TensorMaps::recall(const Description& description, const void* data) {
+  struct Entry {
+    CUtensorMap map;
+    std::optional<Description> description;
+  };
+  constexpr int log2_entries = 10;
+  thread_local std::vector<Entry> cache(1 << log2_entries);
+
+  // The product's top bits depend on all the bits below them (Fibonacci hashing).
+  constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+  const std::uint64_t hash = (description.matrix.address + description.box_rows) * golden_ratio;
+  Entry& entry = cache[hash >> (64 - log2_entries)];
+  if (entry.description != description) {
+    const CUtensorMap map = encode(description, data);
+    if (!status_.ok()) return map;
+    entry = {map, description};
+  }
+  return entry.map;
+}
+
+CUtensorMap TensorMaps::encode(const Description& description, const void* data) {
+  const auto& [matrix, box_rows, row_bytes, promotion] = description;
   CUtensorMap map{};
   // The driver needs a context, and `current_device` gives one to a thread that has none.
   if (current_device().architecture < hopper) {

@@ -51,7 +51,7 @@ class TensorMaps {
                        int row_bytes = swizzle_row_bytes) {
     static_assert(sizeof(T) <= 2, "a swizzled tile holds 8-bit or 16-bit elements");
     if (tma_can_address(matrix))
-      return encode(matrix.data, Footprint(matrix), box_rows, promotion, row_bytes);
+      return recall({Footprint(matrix), box_rows, row_bytes, promotion}, matrix.data);
     status_ = Status::refused(
         "TMA needs separate rows that start on 16-byte boundaries: an aligned pointer, and a row "
         "stride that is a multiple of 16 bytes (chapters 15 and 16 take any)");
@@ -61,8 +61,18 @@ class TensorMaps {
   [[nodiscard]] Status status() const { return status_; }
 
  private:
-  CUtensorMap encode(const void* data, const Footprint& matrix, int box_rows, L2Promotion promotion,
-                     int row_bytes);
+  /// A Description is everything that a tensor map depends on.
+  struct Description {
+    Footprint matrix;
+    int box_rows;
+    int row_bytes;
+    L2Promotion promotion;
+
+    bool operator==(const Description&) const = default;
+  };
+
+  CUtensorMap recall(const Description& description, const void* data);
+  CUtensorMap encode(const Description& description, const void* data);
 
   Status status_;
 };

@@ -26,7 +26,8 @@ ladder_on_both(counter_probes counter_probes.cu)
 add_library(ptx_samples OBJECT matrix_probes.cu wrong_cases.cu)
 set_target_properties(ptx_samples PROPERTIES CUDA_PTX_COMPILATION ON CUDA_ARCHITECTURES 90a-virtual)
 target_link_libraries(ptx_samples PRIVATE ladder_core)
-ladder_unit_tests(emulator_tests reader_test.cpp LINK ladder_emulator ON_CPU emulator)
+ladder_unit_tests(emulator_tests reader_test.cpp tensor_map_test.cpp
+                  LINK ladder_emulator ladder_core ON_CPU emulator)
 add_dependencies(emulator_tests ptx_samples)
 target_compile_definitions(emulator_tests PRIVATE
   "LADDER_SAMPLES=\"$<JOIN:$<TARGET_OBJECTS:ptx_samples>,\"$<COMMA>\">\"")
