@@ -85,10 +85,9 @@ __device__ void store_vector(const Matrix<T>& matrix, int row, int col, const Ve
 }
 
 /// Adds up `count` vectors that are `step` floats apart, in their order.
-template <int unroll = 8>
-__device__ Vector<float> sum_vectors(const float* first, int step, int count) {
+__device__ inline Vector<float> sum_vectors(const float* first, int step, int count) {
   Vector<float> sum = {};
-#pragma unroll unroll
+#pragma unroll 8
   for (int v = 0; v < count; ++v) {
     const Vector<float> part = load_vector(first + v * step);
     for (int i = 0; i < vector_size<float>; ++i) sum[i] += part[i];
