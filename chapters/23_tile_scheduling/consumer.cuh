@@ -53,14 +53,15 @@ class Consumer {
   /// Computes all of the block's tiles, and stores all but the last, which is left in `acc`.
   /// Returns the corner of this consumer's part of that one.
   __device__ Corner run(Accumulator<slabs, block_n>& acc) {
+    Corner next = corner_of(work_.first_tile);
     for (int index = work_.first_tile;; index += params_.clusters) {
       const bool last = index + params_.clusters >= params_.scheduler.count();
       const int solo_k_tiles = last ? params_.solo_k_tiles : 0;
       params_.operands[0].k_is_row ? mainloop<true>(acc, solo_k_tiles)
                                    : mainloop<false>(acc, solo_k_tiles);
       while (!finished_.stored()) finished_.store_next_subtile();  // Some are left if K is short.
-      Corner corner = work_.corner(params_, index);
-      corner.row += warpgroup_ * slabs * slab_rows;
+      const Corner corner = next;
+      if (!last) next = corner_of(index + params_.clusters);
       for (auto& slab : acc) ptx::wgmma_wait_group<0>(slab);
       if (k_tiles_ > 0) release_previous();
       if (last) return corner;
@@ -72,6 +73,12 @@ class Consumer {
   /// A narrow tile's step is so short that a wait which also empties L1 slows it. The lighter wait
   /// would instead wait for this thread's TMA stores, so it is not used among them.
   static constexpr auto quick_scope = slabs * block_n <= 96 ? ptx::Scope::cluster_shared : scope;
+
+  /// Returns the corner of this consumer's part of the cluster's tile `index`.
+  [[nodiscard]] __device__ Corner corner_of(int index) const {
+    const Corner corner = work_.corner(params_, index);
+    return {corner.row + warpgroup_ * slabs * slab_rows, corner.col};
+  }
 
   /// Starts all of a tile's wgmmas, and stores the tile before it meanwhile.
   ///

@@ -72,26 +72,46 @@ __device__ void store_by_lanes(const T (*box)[swizzle_cols], const Matrix<T>& c)
   }
 }
 
-/// Stores this warp's box of the buffer, which holds subtile `index` of the slab at `corner`.
-template <int block_n, typename T>
-__device__ void send(Buffer<T>& buffer, const Params<T>& params, Corner corner, int index,
+/// Calls `store` with the place in C of a warp's box of subtile `index`, unless there is nothing to
+/// store. `corner` is the slab's, and `quarter` counts the warps of the consumer.
+template <int block_n, typename T, typename Store>
+__device__ void place_box(const Params<T>& params, Corner corner, int index, int quarter,
+                          const Store& store) {
+  const bool swap_ab = params.plan.swap_ab;
+  const int start = subtile_start(index, block_n);
+  const int own = start + quarter * swapped_box_rows;
+  const unsigned row = swap_ab ? corner.col + own : corner.row + quarter * fragment_rows;
+  const unsigned col = swap_ab ? corner.row : corner.col + start;
+  // A swapped box may be part of the subtile before, or lie beyond the tile. With `&&` for `&`,
+  // each of these tests could become a branch.
+  const bool is_new = !swap_ab | ((own >= index * subtile_cols) & (own < block_n));
+  if (is_new & (row < unsigned(params.c.rows)) & (col < unsigned(params.c.cols))) {
+    store(box_at(row, col));
+  }
+}
+
+/// Stores this warp's box of each of `count` buffers. `buffer(i)` holds subtile `first + i` of the
+/// slab at `corner`. The TMA stores are unrolled and share one commit, because a loop that commits
+/// each of them takes some 200 clocks a turn, which is longer than the store itself.
+template <int block_n, int count, typename T, typename Buffers>
+__device__ void send(const Buffers& buffer, const Params<T>& params, Corner corner, int first,
                      int warp) {
   const int quarter = warp % ptx::warpgroup_warps;
-  const int start = subtile_start(index, block_n);
-  unsigned row = corner.row + quarter * fragment_rows;
-  unsigned col = corner.col + start;
-  if (params.plan.swap_ab) {
-    const int own = start + quarter * swapped_box_rows;
-    if (own < index * subtile_cols || own >= block_n) return;  // It is stored, or not the tile's.
-    row = corner.col + own;
-    col = corner.row;
-  }
-  if (row >= unsigned(params.c.rows) || col >= unsigned(params.c.cols)) return;
-  const auto* box = &buffer.elements[quarter * swapped_box_rows];
+  const auto box = [&](int i) { return &buffer(i).elements[quarter * swapped_box_rows]; };
   if (!params.tma_stores_c) {
-    store_by_lanes(box, params.c.from(row, col));
+#pragma unroll 1
+    for (int i = 0; i < count; ++i) {
+      place_box<block_n>(params, corner, first + i, quarter, [&](Position at) {
+        store_by_lanes(box(i), params.c.from(at.row, at.col));
+      });
+    }
   } else if (ptx::elect_sync()) {
-    ptx::cp_async_bulk_tensor_store(params.c_map, box_at(row, col), box);
+#pragma unroll
+    for (int i = 0; i < count; ++i) {
+      place_box<block_n>(params, corner, first + i, quarter, [&](Position at) {
+        ptx::cp_async_bulk_tensor_store(params.c_map, at, box(i));
+      });
+    }
     ptx::cp_async_bulk_commit_group();
   }
 }
@@ -110,14 +130,16 @@ __device__ void store_last_tile(const Accumulator<slabs, block_n>& acc, Shared& 
     const auto buffer = [&](int i) -> Buffer<T>& {
       return reinterpret_cast<Buffer<T>*>(own + i / 2 * params.geometry.stage_bytes)[i % 2];
     };
+    const auto fill_all = [&](bool swap_ab) {
 #pragma unroll
-    for (int i = 0; i < subtiles; ++i) {
-      fill(buffer(i), round_subtile<T>(acc[slab], i), warp, params.plan.swap_ab);
-    }
+      for (int i = 0; i < subtiles; ++i) {
+        fill(buffer(i), round_subtile<T>(acc[slab], i), warp, swap_ab);
+      }
+    };
+    params.plan.swap_ab ? fill_all(true) : fill_all(false);  // One branch serves all the subtiles.
     ptx::fence_proxy_async();
     ptx::bar_sync_warpgroup(warpgroup);
-#pragma unroll 1
-    for (int i = 0; i < subtiles; ++i) send<block_n>(buffer(i), params, corner, i, warp);
+    send<block_n, subtiles>(buffer, params, corner, 0, warp);
   }
 }
 
@@ -183,8 +205,9 @@ class FinishedTile {
     ptx::fence_proxy_async();
     ptx::bar_sync_warpgroup(warpgroup);
     const int slab = next_ < slab_subtiles ? 0 : slabs - 1;
-    send<block_n>(buffer, params_, {corner_.row + slab * slab_rows, corner_.col},
-                  next_ - slab * slab_subtiles, warp_);
+    const auto only = [&](int /*index*/) -> Buffer<T>& { return buffer; };
+    send<block_n, 1>(only, params_, {corner_.row + slab * slab_rows, corner_.col},
+                     next_ - slab * slab_subtiles, warp_);
     ++next_;
   }
 

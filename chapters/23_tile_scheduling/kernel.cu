@@ -21,8 +21,11 @@
 namespace ladder::tile_scheduling {
 namespace {
 
-/// An operand that is read only once gets the evict-first hint if the other has at most this many
-/// rows, which is as far as the hint measured faster.
+/// The evict-first hint suits rows that nobody will want again. Both operands get it in a single
+/// wave, whose readers all come at about the same time, unless they have fewer elements than this.
+/// In more waves, one that is read only once gets it, if the other has at most this many rows.
+/// Beyond those limits the hint measured slower.
+constexpr int evict_first_min_elements = 2 << 20;
 constexpr int evict_first_max_rows = 192;
 
 /// The consumers take up to this many of a block's last K tiles solo, which is enough to hide the
@@ -54,11 +57,21 @@ __device__ void consume(Shared& shared, const Params<T>& params, int warp) {
   }
 }
 
+/// Initialises the barriers, and fetches the tensor maps of `side`. Two warps call this.
+template <typename T>
+__device__ void set_up(Shared& shared, const Params<T>& params, int side) {
+  if (ptx::elect_sync()) ptx::prefetch_tensormap(params.maps[side]);
+  shared.pipeline.init(params.releases, 2);
+  if (params.operands[side].has_edge_map() && ptx::elect_sync()) {
+    ptx::prefetch_tensormap(params.edge_maps[side]);
+  }
+}
+
 /// A block's first warpgroup holds the producers, and the plan's consumers follow it.
 ///
-/// In a product of ten microseconds, the time before the first load shows. So nothing stands
-/// between the start and the barriers' initialisation, and the producers work out their first tile
-/// while the cluster's barrier is on its way.
+/// In a product of ten microseconds, the time before the first load shows. So three things
+/// happen at once: two warps set the block up, the producers work out their first tile, and the
+/// consumers prefetch.
 template <typename T, int slabs, int block_n>
 __global__ void __launch_bounds__((max_consumers(slabs, block_n) + 1) * ptx::warpgroup_size, 1)
     gemm_kernel(const __grid_constant__ Params<T> params) {
@@ -68,14 +81,10 @@ __global__ void __launch_bounds__((max_consumers(slabs, block_n) + 1) * ptx::war
                                        consumer_registers(slabs, block_n)));
   const int warp = ptx::warp_index();
   auto& shared = ptx::keep_address(shared_memory<Shared>());
-  const int side = warp - 2;  // Warps 0 and 1 initialise the barriers, and 2 and 3 produce.
+  const int side = warp - 2;  // Warps 0 and 1 set the block up, and 2 and 3 produce.
 
   if (warp < ptx::warpgroup_warps) {
-    if (side >= 0 && ptx::elect_sync()) {
-      ptx::prefetch_tensormap(params.maps[side]);
-      if (params.operands[side].has_edge_map()) ptx::prefetch_tensormap(params.edge_maps[side]);
-    }
-    shared.pipeline.init(params.releases, 2);
+    if (side < 0) set_up(shared, params, warp);
     ptx::barrier_cluster_arrive_relaxed();
     ptx::setmaxnreg_dec<producer_registers>();
     if (side < 0) return ptx::barrier_cluster_wait();
@@ -88,6 +97,7 @@ __global__ void __launch_bounds__((max_consumers(slabs, block_n) + 1) * ptx::war
     __syncwarp();
     if (reduces) ptx::barrier_cluster_wait();
   } else {
+    params.prefetch.run(warp - ptx::warpgroup_warps);
     ptx::barrier_cluster_relaxed();
     ptx::setmaxnreg_inc<consumer_registers(slabs, block_n)>();
     consume<T, slabs, block_n>(shared, params, warp - ptx::warpgroup_warps);
@@ -122,6 +132,9 @@ void describe_operand(Params<T>& params, int side, const Schedule& schedule, con
   const int rows = is_a ? schedule.mma_a_rows : schedule.mma_b_rows;
   const int other_rows = is_a ? schedule.mma_b_rows : schedule.mma_a_rows;
   const bool read_once = (is_a ? schedule.clusters_n : schedule.clusters_m) == 1;
+  const std::int64_t elements = (std::int64_t{rows} + other_rows) * args.a.cols;
+  const bool evict_first = (schedule.waves == 1 && elements >= evict_first_min_elements) ||
+                           (read_once && other_rows <= evict_first_max_rows);
   const bool k_is_row = is_a && args.b_is_kn;
   const int slices = is_a ? plan.cluster_n : plan.cluster_m;
   const int slice_rows = (k_is_row ? block_k : is_a ? plan.block_m : plan.block_n) / slices;
@@ -135,7 +148,7 @@ void describe_operand(Params<T>& params, int side, const Schedule& schedule, con
                                   .edge_row = static_cast<unsigned>(edge_row),
                                   .edge_rows = edge_rows,
                                   .slice = Divisor(slice_rows),
-                                  .evict_first = read_once && other_rows <= evict_first_max_rows,
+                                  .evict_first = evict_first,
                                   .k_is_row = k_is_row};
 
   // An operand that only one cluster reads is streamed from memory, which prefers 256 bytes at a
@@ -159,7 +172,8 @@ Params<T> params_for(const Plan& plan, const Schedule& schedule, const AnyGemm<T
   const int k_tiles = ceil_div(args.a.cols, block_k);
   const bool solo = plan.splits == 1 && k_tiles > max_solo_k_tiles &&
                     plan.consumer_slabs() * plan.block_n >= min_solo_cols;
-  Params<T> params{.c = args.c,
+  Params<T> params{.prefetch = prefetch_for(plan, schedule, args),
+                   .c = args.c,
                    .workspace = static_cast<float*>(context.workspace),
                    .plan = plan,
                    .geometry = geometry,
@@ -199,7 +213,8 @@ Status run(const Plan& plan, const AnyGemm<T>& args, const Context& context) {
     return Status::unsupported("this GPU cannot run the plan's cluster of Hopper blocks");
   }
   const Schedule schedule(plan, args.c.rows, args.c.cols, gpu);
-  if (schedule.workspace_bytes > std::min(max_partials_bytes, usable_workspace(args, context))) {
+  if (plan.partials == Partials::workspace &&
+      schedule.workspace_bytes > std::min(max_partials_bytes, usable_workspace(args, context))) {
     return Status::refused("the plan's partials need more workspace than it can use");
   }
   TensorMaps maps;

@@ -54,6 +54,11 @@ Schedule::Schedule(const Plan& plan, int m, int n, const tune::Machine& machine)
   clusters = plan.splits > 1 ? pieces : (pieces + waves - 1) / waves;
   workspace_bytes =
       in_workspace ? sizeof(float) * pieces * plan.cluster() * plan.block_m * plan.block_n : 0;
+  // From this height on, a GPC's tiles would lie in only one or two columns.
+  if (plan.cluster() == 1 && waves == 1 && group >= 2 * gpc_side) {
+    a_is_inner = !a_is_inner;
+    group = gpc_side;
+  }
 }
 
 Geometry::Geometry(const Plan& plan, bool persistent)

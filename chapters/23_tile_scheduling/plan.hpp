@@ -60,6 +60,10 @@ __host__ __device__ constexpr int held_subtiles(int slabs, int block_n) {
   return min(slabs * ceil_div(block_n, subtile_cols), spare / subtile_registers);
 }
 
+/// Without clusters, about 16 consecutive blocks land in one GPC, where their requests for the same
+/// line can be merged. They have the most in common if their tiles make a square of this side.
+constexpr int gpc_side = 4;
+
 /// Where the blocks that split K add up their partials.
 enum class Partials : std::uint8_t {
   cluster,    ///< In distributed shared memory. There are 1, 2, 4 or 8 splits.
@@ -109,7 +113,8 @@ struct Schedule {
   int clusters_m;  ///< This many clusters' tiles cover `mma_a`,
   int clusters_n;  ///< and this many cover `mma_b`.
   /// Consecutive tiles run along the operand with fewer rows, and so share rows of the larger one.
-  /// Blocks that start together are placed together, and L2 can often answer them as one.
+  /// Blocks that start together are placed together, and L2 can often answer them as one. A single
+  /// wave of many small tiles is instead walked in strips across the larger operand.
   bool a_is_inner;
   int group;  ///< The scheduler walks C in groups of this many tiles along the inner operand.
   std::int64_t waves;

@@ -44,6 +44,19 @@ TEST(Schedule, LargeClustersLeaveSmsOver) {
   EXPECT_EQ(Schedule({.cluster_m = 4}, 1024, 4096, h100).waves, 2);
 }
 
+TEST(Schedule, ASingleWaveOfLoneBlocksGivesEachGpcASquareOfTiles) {
+  // This C has 12 × 11 tiles.
+  const Plan lone{.block_n = 88, .cluster_m = 1};
+  const Schedule schedule(lone, 933, 1536, h100);
+  EXPECT_TRUE(schedule.a_is_inner);
+  EXPECT_EQ(schedule.group, gpc_side);
+
+  // A few rows of tiles, several waves and clusters all keep whole columns together.
+  EXPECT_EQ(Schedule(lone, 440, 1536, h100).group, 5);
+  EXPECT_EQ(Schedule(lone, 933, 3072, h100).group, 11);
+  EXPECT_EQ(Schedule({.block_n = 88}, 933, 1536, h100).group, 11);
+}
+
 TEST(Search, FindsTheWidthThatJustFillsTheWaves) {
   // This is the lesson's first exercise.
   EXPECT_THAT(plans_that_fill_waves({1536, 3072, 4096, false, h100}),

@@ -11,6 +11,7 @@
 #include "common/tile/pipeline.cuh"
 #include "common/tile/tile_order.hpp"
 #include "plan.hpp"
+#include "prefetch.cuh"
 
 namespace ladder::tile_scheduling {
 
@@ -72,6 +73,7 @@ struct Params {
   CUtensorMap maps[2] = {};       // Those of `mma_a` and `mma_b`.
   CUtensorMap edge_maps[2] = {};  // The same with boxes of `edge_rows` rows.
   CUtensorMap c_map = {};
+  Prefetch<T> prefetch;
   Operand operands[2] = {};
   Matrix<T> c;
   float* workspace;
