@@ -4,12 +4,12 @@
 # release's version, so that users' stored winners stay valid.
 # Each entry is <hash of today's>=<version>.
 set(ladder_same_kernels
-  e8b312a1a6ee=1fcbd1777422  # Chapter 07
-  c586c9f5f52f=91d3b167315f  # Chapter 13
-  db91b48160bb=f49655540f19  # Chapter 14
-  3578a9cd6b32=96171f33453d  # Chapter 15
-  4da02aa31aa9=bb75c032b9ba  # Chapter 17
-  f06422f557ff=c04dad851b19  # Chapter 20
+  d3de61dd50ab=1fcbd1777422  # Chapter 07
+  89f037122a2a=91d3b167315f  # Chapter 13
+  e762dbdbec20=f49655540f19  # Chapter 14
+  cbe468fb0f64=96171f33453d  # Chapter 15
+  3e2c3039d4d2=bb75c032b9ba  # Chapter 17
+  230f48cc9545=c04dad851b19  # Chapter 20
 )
 
 # Sets `result` to a hash of the code that the kernels in these folders are compiled from. Comments

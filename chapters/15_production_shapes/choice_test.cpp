@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <climits>
+#include <cmath>
 #include <random>
 #include <set>
 
@@ -159,6 +160,21 @@ TEST(CostModel, FasterMemoryShortensAMemoryBoundProduct) {
   const double h100_us = estimate_us({}, problem, choice);
   problem.machine.memory_bytes_per_ns = 4814;
   EXPECT_NEAR(estimate_us({}, problem, choice) / h100_us, 3352.0 / 4814, 0.08);
+}
+
+TEST(CostModel, Chapter14WinsOnlyTiesThatPdlCouldTurn) {
+  const Problem small = on_h100(16, 2048, 2048);
+  EXPECT_DOUBLE_EQ(discount(small, {decode::Plan{16}}), 0.975);
+  const Problem large = on_h100(96, 28672, 4096);
+  const Choice choice{decode::Plan{224}};
+  EXPECT_NEAR((1 - discount(large, choice)) * estimate_us({}, large, choice), 0.4, 1e-9);
+}
+
+TEST(CostModel, EveryEstimateIsANumberEvenIfKIsZero) {
+  const Problem problem = on_h100(512, 4096, 0);
+  for (const Choice& choice : candidates(problem)) {
+    ASSERT_TRUE(std::isfinite(estimate_us({}, problem, choice))) << name_of(choice);
+  }
 }
 
 TEST(CostModel, NeverPromisesMoreThanTheCardHas) {

@@ -20,15 +20,33 @@ double copies(const Reads& reads, double limit, double share = 1) {
   return reads.readers / reads.together * readers * limit / (limit + readers - 1);
 }
 
+/// Returns the bytes that L2 serves. If the blocks are `in_order`, a row goes once to each GPC that
+/// needs it, and each further reader there counts as a share of one. Such neighbours drift apart in
+/// a long mainloop, and are then answered as one less often.
+double l2_bytes(const Coefficients& fitted, const Workload& work, bool in_order) {
+  constexpr double usual_k_tiles = 64;
+  const auto bytes = [&](const Reads& reads) {
+    if (!in_order) return reads.bytes * copies(reads, fitted.l2_copies);
+    const double gpcs = reads.readers / reads.neighbours;
+    return reads.bytes * gpcs * (1 + (reads.neighbours - 1) * fitted.l2_neighbours);
+  };
+  const double drift =
+      in_order ? std::pow(work.waves * work.k_tiles / usual_k_tiles, fitted.l2_drift) : 1;
+  return (bytes(work.near) + bytes(work.far)) * drift;
+}
+
+/// Combines three times as their 8-norm, which stays closer to the largest than the 4-norm does.
+double eight_norm(double a, double b, double c) {
+  return std::sqrt(tune::four_norm(a * a, b * b, c * c));
+}
+
 /// Estimates a K tile's time. The slowest of four things sets it: the wgmmas, the arrival of the
 /// bytes, their latency spread over the stages, and the loop itself.
 double k_tile_ns(const Coefficients& fitted, const Problem& problem, const Workload& work) {
   const double multiply =
       tune::multiply_ns(fitted.wgmma_ns / problem.machine.tensor_share, work.block_m, work.block_n);
   const double wait = fitted.latency_ns / (work.stages - 1);
-  // This is their 8-norm, which stays closer to the largest than the 4-norm does.
-  return std::sqrt(tune::four_norm(multiply * multiply, work.arrive_ns * work.arrive_ns,
-                                   tune::four_norm(wait * wait, work.loop_ns * work.loop_ns, 0)));
+  return eight_norm(multiply, work.arrive_ns, eight_norm(wait, work.loop_ns, 0));
 }
 
 /// Estimates a Hopper kernel's time. `repacked` says whether it follows the repacking kernel.
@@ -46,15 +64,14 @@ double hopper_ns(const Coefficients& fitted, const Problem& problem, const Workl
   // Without clusters, consecutive blocks are neighbours on the chip. But a kernel that starts while
   // the repacking ends gets its SMs in no such order.
   const bool in_order = !work.clustered && !repacked;
-  const auto bytes = [&](double limit, double neighbours) {
-    return work.near.bytes * copies(work.near, limit, in_order ? neighbours : 1) +
-           work.far.bytes * copies(work.far, limit);
-  };
-  const double output = element_bytes * problem.m * problem.n * fitted.output_share;
-  const double memory = (bytes(fitted.memory_copies, fitted.memory_neighbours) + output) /
-                        (fitted.memory_share * machine.memory_bytes_per_ns);
-  const double l2 = bytes(work.l2_copies, fitted.l2_neighbours) / fitted.l2_bytes_per_ns;
-  return work.fixed_ns + tune::four_norm(sm / clock, memory, l2 / clock);
+  const double share = in_order ? fitted.memory_neighbours : 1;
+  const double bytes = work.near.bytes * copies(work.near, fitted.memory_copies, share) +
+                       work.far.bytes * copies(work.far, fitted.memory_copies) +
+                       element_bytes * problem.m * problem.n * fitted.output_share;
+  const double memory = bytes / (fitted.memory_share * machine.memory_bytes_per_ns);
+  const double exposed = memory * fitted.exposed_memory;
+  const double l2 = l2_bytes(fitted, work, in_order) / fitted.l2_bytes_per_ns;
+  return work.fixed_ns + exposed + eight_norm(sm / clock, memory - exposed, l2 / clock);
 }
 
 /// Estimates the portable kernel's time.
@@ -133,7 +150,10 @@ double discount(const Problem& problem, const Choice& choice) {
   const decode::Geometry geometry(*plan, problem.m);
   const int clusters = problem.machine.usable_sms(plan->cluster()) / plan->cluster();
   const bool one_pass = geometry.groups == 1 && ceil_div(problem.n, plan->block_n) <= clusters;
-  return one_pass && geometry.consumers <= 2 ? 0.975 : 1;
+  if (!one_pass || geometry.consumers > 2) return 1;
+  constexpr double head_start_us = 0.4;
+  constexpr double largest_share = 0.025;
+  return 1 - std::min(largest_share, head_start_us / estimate_us({}, problem, choice));
 }
 
 }  // namespace ladder::production

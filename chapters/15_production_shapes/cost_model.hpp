@@ -13,7 +13,7 @@ double estimate_us(const Coefficients& fitted, const Problem& problem, const Cho
 
 /// Returns the factor by which the choice's estimate is multiplied for the ranking. A near tie goes
 /// to chapter 14 where that reads the weights once, in one wave, with at most two consumers. The
-/// fit's times are without PDL, from which that kernel gains the most.
+/// fit's times are without PDL, from which that kernel gains about 0.4 µs more than the others.
 double discount(const Problem& problem, const Choice& choice);
 
 }  // namespace ladder::production

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace ladder::production {
 namespace {
@@ -13,32 +14,44 @@ struct Side {
 };
 
 /// Fills in how the operands are read, when consecutive clusters run along `inner`, in groups of
-/// `group` tiles.
-Workload with_reads(Workload work, const Problem& problem, Side inner, Side outer, int group) {
+/// `group` tiles. A GPC's blocks cover `gpc_height` tiles of `inner`, if they can.
+Workload with_reads(Workload work, const Problem& problem, Side inner, Side outer, int group,
+                    int gpc_height) {
+  constexpr double gpc_blocks = tile_scheduling::gpc_side * tile_scheduling::gpc_side;
   const double row_bytes = 2.0 * problem.k;
-  const double together = std::min(inner.tiles, group);
-  const double wave_tiles = 1.0 * inner.tiles * outer.tiles / work.waves;
-  work.near = {outer.rows * row_bytes, 1.0 * inner.tiles, together};
-  work.far = {inner.rows * row_bytes, 1.0 * outer.tiles,
-              std::clamp<double>(wave_tiles / together, 1, outer.tiles)};
+  const double height = std::min(inner.tiles, group);
+  const double width =
+      std::clamp<double>(1.0 * inner.tiles * outer.tiles / work.waves / height, 1, outer.tiles);
+  const double neighbours = std::min({height, gpc_blocks, 1.0 * gpc_height});
+  work.near = {outer.rows * row_bytes, 1.0 * inner.tiles, height, neighbours};
+  work.far = {inner.rows * row_bytes, 1.0 * outer.tiles, width,
+              std::min(width, gpc_blocks / neighbours)};
   return work;
 }
 
-/// Returns the time that chapter 23's last epilogue takes, with whatever adds up split-K.
-double epilogue_ns(const Coefficients& fitted, const tile_scheduling::Plan& plan, double blocks) {
+/// Returns the time that chapter 23's epilogues take where no mainloop hides them, with whatever
+/// adds up split-K.
+double epilogue_ns(const Coefficients& fitted, const Problem& problem,
+                   const tile_scheduling::Plan& plan, double blocks, double waves) {
   const double elements = plan.block_m * plan.block_n;
+  const bool unaligned = problem.n % vector_size<fp16> != 0;
   if (plan.splits == 1) {
     const bool ragged = plan.block_n % tile_scheduling::subtile_cols != 0;
-    return elements * fitted.tiled_store_ns +
-           plan.consumer_slabs() * plan.block_n * fitted.consumer_column_ns +
+    const bool splits_sectors = !plan.swap_ab && plan.block_n % (2 * vector_size<fp16>) != 0;
+    const double slower_ns =
+        (splits_sectors ? fitted.half_sector_ns : 0) + (unaligned ? fitted.tiled_unaligned_ns : 0);
+    return elements * (fitted.tiled_store_ns + waves * slower_ns) +
            (ragged ? fitted.ragged_store_ns : 0);
   }
+  const double slower_ns = unaligned ? elements * fitted.split_unaligned_ns : 0;
   if (plan.partials == tile_scheduling::Partials::cluster) {
     const double sent = 1 - 0.5 / plan.splits;  // A block's own part need not travel.
-    return fitted.cluster_barrier_ns + elements * sent * fitted.cluster_split_ns;
+    const double owned_cols = 1.0 * plan.consumer_slabs() * plan.block_n / plan.splits;
+    return fitted.cluster_barrier_ns + elements * sent * fitted.cluster_split_ns +
+           owned_cols * fitted.owned_column_ns + slower_ns;
   }
   return fitted.second_kernel_ns +
-         elements * (fitted.partial_store_ns + blocks * fitted.partial_sum_ns);
+         elements * (fitted.partial_store_ns + blocks * fitted.partial_sum_ns) + slower_ns;
 }
 
 }  // namespace
@@ -61,11 +74,10 @@ Workload workload(const Coefficients& fitted, const Problem& problem,
                       .arrive_ns = fitted.arrival_ns * (block_m + plan.block_n),
                       .loop_ns = fitted.loop_ns,
                       .k_tile_share = fitted.persistent_share,
-                      .l2_copies = fitted.l2_copies,
                       .next_wave_ns = fitted.persistent_next_ns,
-                      .fixed_ns = fitted.persistent_launch_ns +
+                      .fixed_ns = fitted.persistent_launch_ns + fitted.multicast_ns +
                                   block_m * plan.block_n * fitted.persistent_store_ns};
-  return with_reads(work, problem, a, b, group_m);
+  return with_reads(work, problem, a, b, group_m, group_m);
 }
 
 Workload workload(const Coefficients& fitted, const Problem& problem, const decode::Plan& plan) {
@@ -76,20 +88,21 @@ Workload workload(const Coefficients& fitted, const Problem& problem, const deco
   const double store_ns = fitted.decode_store_ns +
                           (problem.tma_writes_output ? 0 : fitted.decode_unaligned_ns) +
                           (plan.splits > 1 ? fitted.decode_split_ns : 0);
-  const Workload work{
-      .blocks = blocks,
-      .waves = waves,
-      .k_tiles = 1.0 * ceil_div(problem.k, decode::block_k * plan.splits),
-      .block_m = geometry.block_m,
-      .block_n = plan.block_n,
-      .stages = geometry.stages * geometry.stage_k_tiles,
-      .clustered = plan.cluster() > 1,
-      .arrive_ns = fitted.decode_arrival_ns * (geometry.block_m + plan.block_n),
-      .loop_ns = 0,
-      .l2_copies = geometry.groups == 1 ? fitted.decode_l2_copies : fitted.l2_copies,
-      .next_wave_ns = fitted.next_tile_ns,
-      .fixed_ns = fitted.decode_launch_ns + waves * geometry.block_m * plan.block_n * store_ns};
-  return with_reads(work, problem, strips, {problem.m, geometry.groups}, strips.tiles);
+  const Workload work{.blocks = blocks,
+                      .waves = waves,
+                      .k_tiles = 1.0 * ceil_div(problem.k, decode::block_k * plan.splits),
+                      .block_m = geometry.block_m,
+                      .block_n = plan.block_n,
+                      .stages = geometry.stages * geometry.stage_k_tiles,
+                      .clustered = plan.cluster() > 1,
+                      .arrive_ns = fitted.decode_arrival_ns * (geometry.block_m + plan.block_n),
+                      .loop_ns = 0,
+                      .next_wave_ns = fitted.next_tile_ns,
+                      .fixed_ns = fitted.decode_launch_ns +
+                                  (plan.multicast ? fitted.multicast_ns : 0) +
+                                  waves * geometry.block_m * plan.block_n * store_ns};
+  return with_reads(work, problem, strips, {problem.m, geometry.groups}, strips.tiles,
+                    strips.tiles);
 }
 
 Workload workload(const Coefficients& fitted, const Problem& problem,
@@ -104,23 +117,27 @@ Workload workload(const Coefficients& fitted, const Problem& problem,
   const int exposed_subtiles =
       plan.slabs() * ceil_div(plan.block_n, subtile_cols) -
       plan.consumers() * held_subtiles(plan.consumer_slabs(), plan.block_n);
-  const bool by_lanes = plan.splits == 1 && problem.n % vector_size<fp16> != 0;
+  const double k_tiles = ceil_div(ceil_div(problem.k, block_k), plan.splits);
+  const bool multicasts = plan.cluster_m * plan.cluster_n > 1;
   const Workload work{
       .blocks = blocks,
       .waves = waves,
-      .k_tiles = 1.0 * ceil_div(ceil_div(problem.k, block_k), plan.splits),
+      .k_tiles = k_tiles,
       .block_m = plan.block_m,
       .block_n = plan.block_n,
       .stages = Geometry(plan, waves > 1).stages,
       .clustered = plan.cluster() > 1,
       .arrive_ns = fitted.arrival_ns * (plan.block_m + std::min(plan.block_n, b.rows)),
       .loop_ns = fitted.loop_ns,
-      .l2_copies = fitted.l2_copies,
-      .next_wave_ns = fitted.next_tile_ns + elements * fitted.next_element_ns +
+      .k_tile_share = plan.block_m == tall_block_m ? fitted.tall_share : 1,
+      .next_wave_ns = fitted.next_tile_ns +
+                      elements / std::max(k_tiles, 1.0) * fitted.next_element_ns +
                       exposed_subtiles * fitted.exposed_subtile_ns,
-      .fixed_ns = fitted.tiled_launch_ns + epilogue_ns(fitted, plan, blocks) +
-                  (by_lanes ? waves * elements * fitted.tiled_unaligned_ns : 0)};
-  return with_reads(work, problem, schedule.a_is_inner ? a : b, schedule.a_is_inner ? b : a,
+      .fixed_ns = fitted.tiled_launch_ns + (multicasts ? fitted.multicast_ns : 0) +
+                  epilogue_ns(fitted, problem, plan, blocks, waves)};
+  // All of a single wave's tiles run together, whatever their order.
+  const auto [smaller, larger] = a.rows < b.rows ? std::pair{a, b} : std::pair{b, a};
+  return with_reads(work, problem, smaller, larger, waves > 1 ? schedule.group : smaller.tiles,
                     schedule.group);
 }
 

@@ -10,8 +10,9 @@ namespace ladder::production {
 /// Reads says how the clusters read one operand.
 struct Reads {
   double bytes;
-  double readers;   ///< The clusters that read each row.
-  double together;  ///< How many of those run in the same wave.
+  double readers;     ///< The clusters that read each row.
+  double together;    ///< How many of those run in the same wave,
+  double neighbours;  ///< and how many in the same GPC, if each is a single block.
 };
 
 struct Workload {
@@ -28,8 +29,7 @@ struct Workload {
   // The rest differs from kernel to kernel, and comes from the coefficients.
   double arrive_ns;         ///< The time for a K tile to enter an SM.
   double loop_ns;           ///< The least time that a K tile takes.
-  double k_tile_share = 1;  ///< Scales a K tile's time for a kernel with a leaner loop.
-  double l2_copies;         ///< See `copies` in cost_model.cpp.
+  double k_tile_share = 1;  ///< Scales a K tile's time for a kernel whose loop differs.
   double next_wave_ns;      ///< What each wave after the first adds.
   double fixed_ns;          ///< The launch, and the epilogues that no mainloop hides.
 };
