@@ -162,6 +162,13 @@ TEST(CostModel, FasterMemoryShortensAMemoryBoundProduct) {
   EXPECT_NEAR(estimate_us({}, problem, choice) / h100_us, 3352.0 / 4814, 0.08);
 }
 
+TEST(CostModel, AnH200GetsNoClusterThatOnlyAnH100sL2Needs) {
+  // On an H200, chapter 23's clusters of eight were timed 6% slower than chapter 14 here.
+  Problem problem = on_h100(104, 6144, 4096);
+  problem.machine.memory_bytes_per_ns = 4814;
+  EXPECT_THAT(name_of(choose(problem)), StartsWith("decode"));
+}
+
 TEST(CostModel, Chapter14WinsOnlyTiesThatPdlCouldTurn) {
   const Problem small = on_h100(16, 2048, 2048);
   EXPECT_DOUBLE_EQ(discount(small, {decode::Plan{16}}), 0.975);

@@ -35,6 +35,14 @@ double l2_bytes(const Coefficients& fitted, const Workload& work, bool in_order)
   return (bytes(work.near) + bytes(work.far)) * drift;
 }
 
+/// Returns L2's rate, which no attribute of the device gives. An H200's times fit best with an L2
+/// that is 15% faster than an H100's, so the rate grows with the memory's, but more slowly.
+double l2_bytes_per_ns(const Coefficients& fitted, const tune::Machine& machine) {
+  constexpr double power = 0.4;
+  const double faster = machine.memory_bytes_per_ns / tune::h100_memory_bytes_per_ns;
+  return fitted.l2_bytes_per_ns * std::pow(std::max(faster, 1.0), power);
+}
+
 /// Combines three times as their 8-norm, which stays closer to the largest than the 4-norm does.
 double eight_norm(double a, double b, double c) {
   return std::sqrt(tune::four_norm(a * a, b * b, c * c));
@@ -70,7 +78,7 @@ double hopper_ns(const Coefficients& fitted, const Problem& problem, const Workl
                        element_bytes * problem.m * problem.n * fitted.output_share;
   const double memory = bytes / (fitted.memory_share * machine.memory_bytes_per_ns);
   const double exposed = memory * fitted.exposed_memory;
-  const double l2 = l2_bytes(fitted, work, in_order) / fitted.l2_bytes_per_ns;
+  const double l2 = l2_bytes(fitted, work, in_order) / l2_bytes_per_ns(fitted, machine);
   return work.fixed_ns + exposed + eight_norm(sm / clock, memory - exposed, l2 / clock);
 }
 
