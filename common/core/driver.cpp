@@ -24,6 +24,7 @@ std::optional<Driver> find_driver() {
   if (!look_up(found.get_context, "cuCtxGetCurrent", cuda_12_0) ||
       !look_up(found.set_context, "cuCtxSetCurrent", cuda_12_0) ||
       !look_up(found.get_context_id, "cuCtxGetId", cuda_12_0) ||
+      !look_up(found.launch_kernel, "cuLaunchKernelEx", cuda_12_0) ||
       !look_up(found.encode_tensor_map, "cuTensorMapEncodeTiled", cuda_12_0)) {
     return std::nullopt;
   }

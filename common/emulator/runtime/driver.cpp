@@ -18,6 +18,7 @@ void* driver_call_named(std::string_view name) {
   if (name == "cuCtxSetCurrent") return reinterpret_cast<void*>(cuCtxSetCurrent);
   if (name == "cuCtxGetId") return reinterpret_cast<void*>(cuCtxGetId);
   if (name == "cuCtxGetDevResource") return reinterpret_cast<void*>(cuCtxGetDevResource);
+  if (name == "cuLaunchKernelEx") return reinterpret_cast<void*>(cuLaunchKernelEx);
   if (name == "cuTensorMapEncodeTiled") return reinterpret_cast<void*>(cuTensorMapEncodeTiled);
   return nullptr;
 }

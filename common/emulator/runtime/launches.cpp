@@ -1,8 +1,10 @@
 /// @file
 /// Launches, by `<<<>>>` or by a call, and a kernel's attributes and occupancy.
 
+#include <cuda.h>
 #include <fmt/core.h>
 
+#include <bit>
 #include <cstdio>
 #include <utility>
 
@@ -168,6 +170,28 @@ extern "C" {
 
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* func, void** args) {
   return serve([&] { launch_kernel(func, *config, args, false); });
+}
+
+/// The driver's handle for a kernel is its host address here.
+cudaError_t cudaGetFuncBySymbol(cudaFunction_t* functionPtr, const void* symbolPtr) {
+  return answer(functionPtr, static_cast<cudaFunction_t>(const_cast<void*>(symbolPtr)));
+}
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction f, void** kernelParams,
+                          void** extra) {
+  return static_cast<CUresult>(serve([&] {
+    if (extra != nullptr) throw Lack("the emulator lacks cuLaunchKernelEx's `extra`");
+    // The driver's attributes have the same numbers and layout as the runtime's.
+    std::vector<cudaLaunchAttribute> attributes(config->numAttrs);
+    for (unsigned i = 0; i < config->numAttrs; ++i) {
+      attributes[i] = std::bit_cast<cudaLaunchAttribute>(config->attrs[i]);
+    }
+    launch_kernel(f,
+                  {dim3(config->gridDimX, config->gridDimY, config->gridDimZ),
+                   dim3(config->blockDimX, config->blockDimY, config->blockDimZ),
+                   config->sharedMemBytes, config->hStream, attributes.data(), config->numAttrs},
+                  kernelParams, false);
+  }));
 }
 
 cudaError_t cudaLaunchKernel(const void* func, dim3 gridDim, dim3 blockDim, void** args,
