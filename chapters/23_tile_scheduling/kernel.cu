@@ -21,12 +21,13 @@
 namespace ladder::tile_scheduling {
 namespace {
 
-/// The evict-first hint suits rows that nobody will want again. Both operands get it in a single
-/// wave, whose readers all come at about the same time, unless they have fewer elements than this.
-/// In more waves, one that is read only once gets it, if the other has at most this many rows.
-/// Beyond those limits the hint measured slower.
-constexpr int evict_first_min_elements = 2 << 20;
-constexpr int evict_first_max_rows = 192;
+/// The evict-first hint suits rows that nobody will want again, in a product that memory limits.
+/// Both operands get it in a single wave, whose readers all come at about the same time, if they
+/// are not tiny and one has few rows. In more waves, one that is read only once gets it, if the
+/// other has fewer rows still. Beyond these limits the hint measured slower.
+constexpr int evict_both_min_elements = 2 << 20;
+constexpr int evict_both_max_rows = 576;
+constexpr int evict_one_max_rows = 192;
 
 /// The consumers take up to this many of a block's last K tiles solo, which is enough to hide the
 /// first one's epilogue. One with fewer columns than this cannot keep the tensor cores busy alone.
@@ -133,8 +134,9 @@ void describe_operand(Params<T>& params, int side, const Schedule& schedule, con
   const int other_rows = is_a ? schedule.mma_b_rows : schedule.mma_a_rows;
   const bool read_once = (is_a ? schedule.clusters_n : schedule.clusters_m) == 1;
   const std::int64_t elements = (std::int64_t{rows} + other_rows) * args.a.cols;
-  const bool evict_first = (schedule.waves == 1 && elements >= evict_first_min_elements) ||
-                           (read_once && other_rows <= evict_first_max_rows);
+  const bool evict_both = schedule.waves == 1 && elements >= evict_both_min_elements &&
+                          min(rows, other_rows) <= evict_both_max_rows;
+  const bool evict_first = evict_both || (read_once && other_rows <= evict_one_max_rows);
   const bool k_is_row = is_a && args.b_is_kn;
   const int slices = is_a ? plan.cluster_n : plan.cluster_m;
   const int slice_rows = (k_is_row ? block_k : is_a ? plan.block_m : plan.block_n) / slices;
@@ -170,9 +172,10 @@ Params<T> params_for(const Plan& plan, const Schedule& schedule, const AnyGemm<T
                                 schedule.group};
   const Geometry geometry(plan, schedule.clusters < scheduler.count());
   const int k_tiles = ceil_div(args.a.cols, block_k);
+  const int split_k_tiles = ceil_div(k_tiles, plan.splits);
   const bool solo = plan.splits == 1 && k_tiles > max_solo_k_tiles &&
                     plan.consumer_slabs() * plan.block_n >= min_solo_cols;
-  Params<T> params{.prefetch = prefetch_for(plan, schedule, args),
+  Params<T> params{.prefetch = {plan, schedule, args, split_k_tiles},
                    .c = args.c,
                    .workspace = static_cast<float*>(context.workspace),
                    .plan = plan,
@@ -184,7 +187,7 @@ Params<T> params_for(const Plan& plan, const Schedule& schedule, const AnyGemm<T
                    .log2_cluster_tiles = log2(plan.cluster_m * plan.cluster_n),
                    .log2_cluster = log2(plan.cluster()),
                    .k_tiles = k_tiles,
-                   .split_k_tiles = ceil_div(k_tiles, plan.splits),
+                   .split_k_tiles = split_k_tiles,
                    .releases = plan.consumers() * (plan.cluster_m + plan.cluster_n - 1),
                    // A waiting consumer keeps the stages of those K tiles, and of the one before.
                    .solo_k_tiles = solo ? min(max_solo_k_tiles, geometry.stages - 1) : 0,

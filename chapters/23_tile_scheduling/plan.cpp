@@ -12,6 +12,16 @@ namespace {
 /// large tiles works on a nearly square part of C.
 constexpr int group_rows = 2560;
 
+/// In a group of eight tiles or more, a GPC's tiles lie in only about two columns. Returns whether
+/// it would read clearly fewer rows with a square of tiles, as it does unless the inner side of a
+/// tile is much the shorter.
+bool square_reads_less(const Plan& plan, bool a_is_inner, int group) {
+  const int inner = a_is_inner ? plan.block_m : plan.block_n;
+  const int outer = a_is_inner ? plan.block_n : plan.block_m;
+  constexpr double margin = 1.1;
+  return group >= 2 * gpc_side && margin * gpc_side * (inner + outer) < group * inner + 2 * outer;
+}
+
 }  // namespace
 
 int block_n_for(int block_m, int cols) {
@@ -54,8 +64,7 @@ Schedule::Schedule(const Plan& plan, int m, int n, const tune::Machine& machine)
   clusters = plan.splits > 1 ? pieces : (pieces + waves - 1) / waves;
   workspace_bytes =
       in_workspace ? sizeof(float) * pieces * plan.cluster() * plan.block_m * plan.block_n : 0;
-  // From this height on, a GPC's tiles would lie in only one or two columns.
-  if (plan.cluster() == 1 && waves == 1 && group >= 2 * gpc_side) {
+  if (plan.cluster() == 1 && waves == 1 && square_reads_less(plan, a_is_inner, group)) {
     a_is_inner = !a_is_inner;
     group = gpc_side;
   }

@@ -51,6 +51,9 @@ TEST(Schedule, ASingleWaveOfLoneBlocksGivesEachGpcASquareOfTiles) {
   EXPECT_TRUE(schedule.a_is_inner);
   EXPECT_EQ(schedule.group, gpc_side);
 
+  // Eight tiles of 64 rows and two of 192 are fewer rows than four of each.
+  EXPECT_EQ(Schedule({.block_m = 192, .block_n = 64, .cluster_m = 1}, 487, 3072, h100).group, 8);
+
   // A few rows of tiles, several waves and clusters all keep whole columns together.
   EXPECT_EQ(Schedule(lone, 440, 1536, h100).group, 5);
   EXPECT_EQ(Schedule(lone, 933, 3072, h100).group, 11);

@@ -15,31 +15,45 @@
 
 namespace ladder::tile_scheduling {
 
-/// A Prefetch names the first few cache lines of each split's part of some rows.
+/// A Prefetch names the first few K tiles of each split, in the rows that the first wave reads.
 template <typename T>
 class Prefetch {
  public:
-  /// `a` and `b` are the rows that the first wave reads, and each split has `split_cols` of K.
-  Prefetch(const Matrix<const T>& a, const Matrix<const T>& b, int splits, int split_cols)
-      : operands_{a, b}, splits_(splits), by_splits_(splits), split_cols_(split_cols) {
-    const std::int64_t k_tile_bytes = (std::int64_t{a.rows} + b.rows) * splits * swizzle_row_bytes;
-    while (log2_lines_ < max_log2_lines && k_tile_bytes << (log2_lines_ + 1) <= most_bytes) {
-      ++log2_lines_;
-    }
+  /// Each split has `split_k_tiles` K tiles.
+  Prefetch(const Plan& plan, const Schedule& schedule, const AnyGemm<T>& args, int split_k_tiles)
+      : mma_a_(plan.swap_ab ? args.b : args.a),
+        mma_b_(plan.swap_ab ? args.a : args.b),
+        k_is_row_(args.b_is_kn),
+        splits_(plan.splits),
+        by_splits_(plan.splits),
+        split_k_(static_cast<unsigned>(split_k_tiles) * block_k) {
+    // The first wave takes `outer` columns of tiles, from as many groups as it needs for that.
+    const bool a_inner = schedule.a_is_inner;
+    const std::int64_t outer_tiles = a_inner ? schedule.clusters_n : schedule.clusters_m;
+    const std::int64_t outer = ceil_div(schedule.clusters, schedule.group);
+    const std::int64_t inner = (outer + outer_tiles - 1) / outer_tiles * schedule.group;
+    const auto limit = [](int& rows, std::int64_t most) {
+      rows = static_cast<int>(std::min<std::int64_t>(rows, most));
+    };
+    int& a_rows = k_is_row_ ? mma_a_.cols : mma_a_.rows;
+    limit(a_rows, (a_inner ? inner : outer) * plan.cluster_m * plan.block_m);
+    limit(mma_b_.rows, (a_inner ? outer : inner) * plan.cluster_n * plan.block_n);
+
+    const std::int64_t bytes = (std::int64_t{a_rows} + mma_b_.rows) * splits_ * swizzle_row_bytes;
+    while (log2_lines_ < max_log2_lines && bytes << (log2_lines_ + 1) <= most_bytes) ++log2_lines_;
   }
 
   /// Prefetches at most one line of each operand. `warp` counts among the consumers' warps.
   __device__ void run(int warp) const {
     const int index = (warp * gridDim.x + blockIdx.x) * warp_size + threadIdx.x % warp_size;
     const int piece = index >> log2_lines_;
-    const int row = piece / by_splits_;
+    const unsigned row = piece / by_splits_;
     const unsigned split = piece - row * splits_;
-    const unsigned col = split * split_cols_ + (index - (piece << log2_lines_)) * block_k;
-    for (const Matrix<const T>& operand : operands_) {
-      if (row < operand.rows && col < unsigned(operand.cols)) {
-        ptx::prefetch_global_l2(&operand(row, col));
-      }
-    }
+    const unsigned k = split * split_k_ + (index - (piece << log2_lines_)) * block_k;
+    // In a B that is K×N, 64 rows' lines of a K tile are the same square of elements, transposed.
+    const unsigned in_square = row % block_k;
+    fetch(mma_a_, k_is_row_ ? k + in_square : row, k_is_row_ ? row - in_square : k);
+    fetch(mma_b_, row, k);
   }
 
  private:
@@ -47,29 +61,19 @@ class Prefetch {
   static constexpr int most_bytes = 3 << 20;
   static constexpr int max_log2_lines = 3;
 
-  Matrix<const T> operands_[2];
+  static __device__ void fetch(const Matrix<const T>& operand, unsigned row, unsigned col) {
+    if (row < unsigned(operand.rows) && col < unsigned(operand.cols)) {
+      ptx::prefetch_global_l2(&operand(row, col));
+    }
+  }
+
+  Matrix<const T> mma_a_;
+  Matrix<const T> mma_b_;
+  bool k_is_row_;  // Whether `mma_a_` is a B that is K×N.
   int splits_;
   Divisor by_splits_;
-  int split_cols_;
+  unsigned split_k_;
   int log2_lines_ = 0;
 };
-
-/// Returns the prefetch of the rows that the first wave reads. It leaves out a B that is K×N.
-template <typename T>
-Prefetch<T> prefetch_for(const Plan& plan, const Schedule& schedule, const AnyGemm<T>& args) {
-  // The first wave takes `outer` columns of tiles, from as many groups as it needs for that.
-  const std::int64_t outer_tiles = schedule.a_is_inner ? schedule.clusters_n : schedule.clusters_m;
-  const std::int64_t outer = ceil_div(schedule.clusters, schedule.group);
-  const std::int64_t inner = (outer + outer_tiles - 1) / outer_tiles * schedule.group;
-  const auto first_rows = [](Matrix<const T> operand, std::int64_t rows) {
-    operand.rows = static_cast<int>(std::min<std::int64_t>(operand.rows, rows));
-    return operand;
-  };
-  const std::int64_t a_rows = (schedule.a_is_inner ? inner : outer) * plan.cluster_m * plan.block_m;
-  const std::int64_t b_rows = (schedule.a_is_inner ? outer : inner) * plan.cluster_n * plan.block_n;
-  return {first_rows(plan.swap_ab ? args.b : args.a, args.b_is_kn ? 0 : a_rows),
-          first_rows(plan.swap_ab ? args.a : args.b, b_rows), plan.splits,
-          plan.splits == 1 ? 0 : ceil_div(ceil_div(args.a.cols, block_k), plan.splits) * block_k};
-}
 
 }  // namespace ladder::tile_scheduling
