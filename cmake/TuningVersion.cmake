@@ -7,7 +7,7 @@ set(ladder_same_kernels
   d3de61dd50ab=1fcbd1777422  # Chapter 07
   89f037122a2a=91d3b167315f  # Chapter 13
   e762dbdbec20=f49655540f19  # Chapter 14
-  b34314ec4be1=96171f33453d  # Chapter 15
+  00fc989ef5cd=96171f33453d  # Chapter 15
   3e2c3039d4d2=bb75c032b9ba  # Chapter 17
   230f48cc9545=c04dad851b19  # Chapter 20
 )

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include "bench/fit/header.hpp"
 #include "bench/fit/least_squares.hpp"
@@ -232,6 +233,36 @@ TEST(Steps, ModelsThatShareAHeaderAreFittedTogether) {
   save_file(root / data_folder / file_name(reference_gpu, twin.name), to_csv(too_little));
   take_steps({.refit = true, .models = {"twin"}, .root = root}, {toy, twin});
   expect_the_truth(load_header(twin, root).values());
+  std::filesystem::remove_all(root);
+}
+
+TEST(Steps, OtherGpusSetOnlyTheCoefficientsThatTheFirstDoesNotDependOn) {
+  // This model's last coefficient is a delay that only a GPU with 100 SMs has. That GPU's times
+  // are 10% longer too, which must change none of the others.
+  Model model = toy;
+  model.candidates = [](const Product& product, const Card& card) {
+    std::vector<Candidate> all = toy_candidates(product, toy_card);
+    for (Candidate& one : all) {
+      one.estimate_us = [plain = one.estimate_us, card](const Values& values) {
+        return plain(values) + (card.machine.usable_sms(1) == 100 ? values[4] : 0);
+      };
+    }
+    return all;
+  };
+  Data other = toy_data();
+  other.gpu = "Other";
+  for (Trial& trial : other.trials) {
+    trial.card.machine.sms_by_cluster[0] = 100;
+    for (Timing& timing : trial.timings) timing.time_us = 1.1 * timing.time_us + 1000;
+  }
+  const std::filesystem::path root = fmt::format("{}/fit-{}", testing::TempDir(), getpid());
+  save_file(root / toy.header, toy_header);
+  save_file(root / data_folder / file_name(reference_gpu, toy.name), to_csv(toy_data()));
+  save_file(root / data_folder / file_name(other.gpu, toy.name), to_csv(other));
+  take_steps({.refit = true, .root = root}, {model});
+  Values found = load_header(model, root).values();
+  EXPECT_NEAR(std::exchange(found[4], truth.unused_ns), 1000, 100);
+  expect_the_truth(found);
   std::filesystem::remove_all(root);
 }
 

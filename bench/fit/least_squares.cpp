@@ -188,26 +188,27 @@ double descend(Objective& objective, Vector& unknowns) {
   return objective.cost(unknowns);
 }
 
-/// Whether any estimate changes when this coefficient is made much larger or much smaller.
-bool matters(std::size_t index, const Objective& objective) {
-  Values larger = objective.start;
-  Values smaller = objective.start;
+/// Whether any fitted estimate changes when this coefficient is made much larger or much smaller.
+bool matters(std::size_t index, const Values& start, const std::vector<Contest>& contests) {
+  Values larger = start;
+  Values smaller = start;
   larger[index] *= restart_factor * restart_factor;
   smaller[index] /= restart_factor * restart_factor;
-  return std::ranges::any_of(objective.contests, [&](const Contest* contest) {
-    return errors_of(*contest, larger) != errors_of(*contest, smaller);
+  return std::ranges::any_of(contests, [&](const Contest& contest) {
+    return !contest.held_out && errors_of(contest, larger) != errors_of(contest, smaller);
   });
 }
 
 }  // namespace
 
-Values fit_coefficients(const std::vector<Contest>& contests, const Values& start) {
+Values fit_coefficients(const std::vector<Contest>& contests, const Values& start,
+                        const std::vector<Contest>& settled) {
   Objective objective{{}, start};
   for (const Contest& contest : contests) {
     if (!contest.held_out) objective.contests.push_back(&contest);
   }
   for (std::size_t i = 0; i < start.size(); ++i) {
-    if (matters(i, objective)) objective.free.push_back(i);
+    if (matters(i, start, contests) && !matters(i, start, settled)) objective.free.push_back(i);
   }
   if (objective.free.empty()) return start;
 

@@ -46,10 +46,12 @@ std::vector<Contest> usable_contests(const Model& model, const Data& data,
   return contests;
 }
 
+/// Fits the coefficients to `contests`, and then those that they do not depend on to `others`.
 void refit_header(const Model& model, const std::vector<Contest>& contests,
-                  const std::filesystem::path& root) {
+                  const std::vector<Contest>& others, const std::filesystem::path& root) {
   const Header before = load_header(model, root);
-  const std::string text = before.with_values(fit_coefficients(contests, before.values()));
+  const Values first = fit_coefficients(contests, before.values());
+  const std::string text = before.with_values(fit_coefficients(others, first, contests));
   const Header after(text, model.compiled.size());
   save_file(root / model.header, text);
   fmt::print("Refitted {}\n", model.header.string());
@@ -79,6 +81,23 @@ std::vector<Contest> contests_for(const std::filesystem::path& header, const Req
   return contests;
 }
 
+/// Gathers the contests that `contests_for` leaves out, which are those of the other GPUs.
+std::vector<Contest> other_contests(const std::filesystem::path& header, const Request& request,
+                                    const std::vector<Model>& all) {
+  std::vector<Contest> contests;
+  for (const Model& model : all) {
+    if (model.header != header) continue;
+    for (const std::filesystem::path& file : data_files(request.data, model.name)) {
+      const auto is_file = [&](const auto& gpu) {
+        return file.filename() == file_name(gpu, model.name);
+      };
+      if (std::ranges::any_of(request.gpus, is_file)) continue;
+      std::ranges::move(contests_of(model, load_data(file)), std::back_inserter(contests));
+    }
+  }
+  return contests;
+}
+
 void refit_step(const Request& request, const std::vector<Model>& all) {
   std::set<std::filesystem::path> seen;
   bool any = false;
@@ -86,7 +105,7 @@ void refit_step(const Request& request, const std::vector<Model>& all) {
     if (!wants(request, model) || !seen.insert(model.header).second) continue;
     const std::vector<Contest> contests = contests_for(model.header, request, all);
     if (contests.empty()) continue;
-    refit_header(model, contests, request.root);
+    refit_header(model, contests, other_contests(model.header, request, all), request.root);
     any = true;
   }
   if (!any) throw Error(Exit::refused, "there are no times to fit: measure, or give --gpu");

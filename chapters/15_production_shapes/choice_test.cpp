@@ -172,9 +172,10 @@ TEST(CostModel, AnH200GetsNoClusterThatOnlyAnH100sL2Needs) {
 TEST(CostModel, Chapter14WinsOnlyTiesThatPdlCouldTurn) {
   const Problem small = on_h100(16, 2048, 2048);
   EXPECT_DOUBLE_EQ(discount(small, {decode::Plan{16}}), 0.975);
-  const Problem large = on_h100(96, 28672, 4096);
   const Choice choice{decode::Plan{224}};
-  EXPECT_NEAR((1 - discount(large, choice)) * estimate_us({}, large, choice), 0.4, 1e-9);
+  const Problem medium = on_h100(96, 28672, 1024);
+  EXPECT_NEAR((1 - discount(medium, choice)) * estimate_us({}, medium, choice), 0.4, 1e-9);
+  EXPECT_DOUBLE_EQ(discount(on_h100(96, 28672, 8192), choice), 0.9925);
 }
 
 TEST(CostModel, EveryEstimateIsANumberEvenIfKIsZero) {

@@ -35,12 +35,24 @@ double l2_bytes(const Coefficients& fitted, const Workload& work, bool in_order)
   return (bytes(work.near) + bytes(work.far)) * drift;
 }
 
-/// Returns L2's rate, which no attribute of the device gives. An H200's times fit best with an L2
-/// that is 15% faster than an H100's, so the rate grows with the memory's, but more slowly.
+/// Returns how many times faster than an H100's the memory is, or 1 if it is no faster.
+double speed_up(const tune::Machine& machine) {
+  return std::max(machine.memory_bytes_per_ns / tune::h100_memory_bytes_per_ns, 1.0);
+}
+
+/// Returns L2's rate, which no attribute of the device gives. It grows with the memory's.
 double l2_bytes_per_ns(const Coefficients& fitted, const tune::Machine& machine) {
-  constexpr double power = 0.4;
-  const double faster = machine.memory_bytes_per_ns / tune::h100_memory_bytes_per_ns;
-  return fitted.l2_bytes_per_ns * std::pow(std::max(faster, 1.0), power);
+  return fitted.l2_bytes_per_ns * std::pow(speed_up(machine), fitted.l2_growth);
+}
+
+/// Returns the rate that a kernel gets from memory, if the share `busy` of the SMs ask for it. A
+/// faster memory is harder to keep busy, above all for fewer SMs, or for blocks that must wait for
+/// each other before they load.
+double memory_bytes_per_ns(const Coefficients& fitted, const tune::Machine& machine, double busy,
+                           bool multicasts) {
+  const double shortfall = fitted.shortfall + fitted.idle_shortfall * (1 - busy) +
+                           (multicasts ? fitted.multicast_shortfall : 0);
+  return fitted.memory_share * machine.memory_bytes_per_ns / std::pow(speed_up(machine), shortfall);
 }
 
 /// Combines three times as their 8-norm, which stays closer to the largest than the 4-norm does.
@@ -76,10 +88,11 @@ double hopper_ns(const Coefficients& fitted, const Problem& problem, const Workl
   const double bytes = work.near.bytes * copies(work.near, fitted.memory_copies, share) +
                        work.far.bytes * copies(work.far, fitted.memory_copies) +
                        element_bytes * problem.m * problem.n * fitted.output_share;
-  const double memory = bytes / (fitted.memory_share * machine.memory_bytes_per_ns);
+  const double memory = bytes / memory_bytes_per_ns(fitted, machine, busy, work.multicasts);
   const double exposed = memory * fitted.exposed_memory;
   const double l2 = l2_bytes(fitted, work, in_order) / l2_bytes_per_ns(fitted, machine);
-  return work.fixed_ns + exposed + eight_norm(sm / clock, memory - exposed, l2 / clock);
+  const double fixed = work.fixed_ns + (work.multicasts ? fitted.multicast_ns : 0);
+  return fixed + exposed + eight_norm(sm / clock, memory - exposed, l2 / clock);
 }
 
 /// Estimates the portable kernel's time.
@@ -160,8 +173,10 @@ double discount(const Problem& problem, const Choice& choice) {
   const bool one_pass = geometry.groups == 1 && ceil_div(problem.n, plan->block_n) <= clusters;
   if (!one_pass || geometry.consumers > 2) return 1;
   constexpr double head_start_us = 0.4;
+  constexpr double least_share = 0.0075;
   constexpr double largest_share = 0.025;
-  return 1 - std::min(largest_share, head_start_us / estimate_us({}, problem, choice));
+  return 1 -
+         std::clamp(head_start_us / estimate_us({}, problem, choice), least_share, largest_share);
 }
 
 }  // namespace ladder::production

@@ -13,7 +13,8 @@ double estimate_us(const Coefficients& fitted, const Problem& problem, const Cho
 
 /// Returns the factor by which the choice's estimate is multiplied for the ranking. A near tie goes
 /// to chapter 14 where that reads the weights once, in one wave, with at most two consumers. The
-/// fit's times are without PDL, from which that kernel gains about 0.4 µs more than the others.
+/// fit's times are without PDL, from which that kernel gains about 0.4 µs more than the others,
+/// and a little more in a long product.
 double discount(const Problem& problem, const Choice& choice);
 
 }  // namespace ladder::production

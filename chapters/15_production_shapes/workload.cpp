@@ -71,11 +71,12 @@ Workload workload(const Coefficients& fitted, const Problem& problem,
                       .block_n = plan.block_n,
                       .stages = stage_count(plan.block_n),
                       .clustered = true,
+                      .multicasts = true,
                       .arrive_ns = fitted.arrival_ns * (block_m + plan.block_n),
                       .loop_ns = fitted.loop_ns,
                       .k_tile_share = fitted.persistent_share,
                       .next_wave_ns = fitted.persistent_next_ns,
-                      .fixed_ns = fitted.persistent_launch_ns + fitted.multicast_ns +
+                      .fixed_ns = fitted.persistent_launch_ns +
                                   block_m * plan.block_n * fitted.persistent_store_ns};
   return with_reads(work, problem, a, b, group_m, group_m);
 }
@@ -95,11 +96,12 @@ Workload workload(const Coefficients& fitted, const Problem& problem, const deco
                       .block_n = plan.block_n,
                       .stages = geometry.stages * geometry.stage_k_tiles,
                       .clustered = plan.cluster() > 1,
+                      .multicasts = plan.multicast,
                       .arrive_ns = fitted.decode_arrival_ns * (geometry.block_m + plan.block_n),
                       .loop_ns = 0,
                       .next_wave_ns = fitted.next_tile_ns,
                       .fixed_ns = fitted.decode_launch_ns +
-                                  (plan.multicast ? fitted.multicast_ns : 0) +
+                                  (plan.splits > 2 ? fitted.decode_many_ns : 0) +
                                   waves * geometry.block_m * plan.block_n * store_ns};
   return with_reads(work, problem, strips, {problem.m, geometry.groups}, strips.tiles,
                     strips.tiles);
@@ -118,7 +120,6 @@ Workload workload(const Coefficients& fitted, const Problem& problem,
       plan.slabs() * ceil_div(plan.block_n, subtile_cols) -
       plan.consumers() * held_subtiles(plan.consumer_slabs(), plan.block_n);
   const double k_tiles = ceil_div(ceil_div(problem.k, block_k), plan.splits);
-  const bool multicasts = plan.cluster_m * plan.cluster_n > 1;
   const Workload work{
       .blocks = blocks,
       .waves = waves,
@@ -127,14 +128,14 @@ Workload workload(const Coefficients& fitted, const Problem& problem,
       .block_n = plan.block_n,
       .stages = Geometry(plan, waves > 1).stages,
       .clustered = plan.cluster() > 1,
+      .multicasts = plan.cluster_m * plan.cluster_n > 1,
       .arrive_ns = fitted.arrival_ns * (plan.block_m + std::min(plan.block_n, b.rows)),
       .loop_ns = fitted.loop_ns,
       .k_tile_share = plan.block_m == tall_block_m ? fitted.tall_share : 1,
       .next_wave_ns = fitted.next_tile_ns +
                       elements / std::max(k_tiles, 1.0) * fitted.next_element_ns +
                       exposed_subtiles * fitted.exposed_subtile_ns,
-      .fixed_ns = fitted.tiled_launch_ns + (multicasts ? fitted.multicast_ns : 0) +
-                  epilogue_ns(fitted, problem, plan, blocks, waves)};
+      .fixed_ns = fitted.tiled_launch_ns + epilogue_ns(fitted, problem, plan, blocks, waves)};
   // All of a single wave's tiles run together, whatever their order.
   const auto [smaller, larger] = a.rows < b.rows ? std::pair{a, b} : std::pair{b, a};
   return with_reads(work, problem, smaller, larger, waves > 1 ? schedule.group : smaller.tiles,

@@ -23,6 +23,7 @@ struct Workload {
   int block_n;      ///< A tile's rows of the MMA's B operand.
   int stages;       ///< The K tiles that the pipeline holds.
   bool clustered;   ///< Whether a cluster has more than one block.
+  bool multicasts;  ///< Whether its blocks share their loads.
   Reads near = {};  ///< The operand whose readers are consecutive clusters.
   Reads far = {};   ///< The other operand.
 

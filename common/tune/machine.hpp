@@ -13,7 +13,7 @@ namespace ladder::tune {
 /// the emulator does.
 constexpr int h100_sms = 132;
 constexpr double h100_clock_ghz = 1.98;
-constexpr double h100_memory_bytes_per_ns = 3352;
+constexpr double h100_memory_bytes_per_ns = 3352.32;
 
 /// A Machine describes the current context's GPU, for kernels whose block fills an SM.
 struct Machine {
