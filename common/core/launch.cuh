@@ -35,7 +35,8 @@ Function& function_of() {
 template <typename... Parameters>
 Status launch_with(void (* /*kernel*/)(Parameters...), Function& function, const Grid& grid,
                    cudaStream_t stream, const std::type_identity_t<Parameters>&... args) {
-  std::array<void*, sizeof...(args)> pointers{const_cast<Parameters*>(&args)...};
+  std::array<void*, sizeof...(args)> pointers{
+      static_cast<void*>(const_cast<Parameters*>(&args))...};
   return function.launch(grid, stream, pointers.data());
 }
 
