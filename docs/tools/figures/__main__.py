@@ -7,7 +7,16 @@ import sys
 
 from bench.program import run_program
 from bench.results import ROOT, write_atomically
-from docs.tools.figures import fp8, fp32, hopper, machine, norms, scheduling, tensor_cores
+from docs.tools.figures import (
+    fp8,
+    fp32,
+    hopper,
+    machine,
+    norms,
+    occupancy,
+    scheduling,
+    tensor_cores,
+)
 from docs.tools.figures.layouts import read_layouts
 from docs.tools.pages import stale_files
 
@@ -20,7 +29,7 @@ def main() -> int:
     stale = stale_files(
         {
             ROOT / "docs" / "figures" / f"{name}.svg": draw(layouts).svg()
-            for part in (machine, fp32, tensor_cores, hopper, fp8, norms, scheduling)
+            for part in (machine, fp32, tensor_cores, hopper, fp8, norms, scheduling, occupancy)
             for name, draw in part.FIGURES.items()
         }
     )

@@ -2,6 +2,8 @@
 /// Prints what the kernels' own index functions give, for the lessons' figures to draw.
 /// Each line is a function's name and one result; the results are in the order of the arguments.
 
+#include <cuda_occupancy.h>
+
 #include <array>
 #include <iostream>
 
@@ -27,6 +29,7 @@ void print_lanes() {
     print("lane_position", lane_position(lane, lanes_n));
     print("a_vector_position", a_vector_position(lane, block_m));
     print("square_row", square_row(lane));
+    print("square_row_transposed", square_row_transposed(lane));
     for (int index = 0; index < 4; ++index) {
       print("fragment_position", fragment_position(lane, index));
     }
@@ -72,6 +75,40 @@ void print_scales() {
   }
 }
 
+/// Prints a block's threads, registers and shared bytes, and then the blocks that an H100's SM has
+/// room for by its threads, its registers, its shared memory and its count of blocks. These come
+/// from NVIDIA's own calculator.
+void print_block_limits(int threads, int registers, int shared_bytes) {
+  cudaOccDeviceProp h100;
+  h100.computeMajor = 9;
+  h100.numSms = 132;
+  h100.warpSize = warp_size;
+  h100.maxThreadsPerBlock = 1024;
+  h100.maxThreadsPerMultiprocessor = 2048;
+  h100.regsPerBlock = h100.regsPerMultiprocessor = 64 << 10;
+  h100.sharedMemPerBlock = h100.sharedMemPerBlockOptin = 227 << 10;
+  h100.sharedMemPerMultiprocessor = 228 << 10;
+  h100.reservedSharedMemPerBlock = 1 << 10;
+  cudaOccFuncAttributes kernel;
+  kernel.maxThreadsPerBlock = threads;
+  kernel.numRegs = registers;
+  const cudaOccDeviceState state;
+  cudaOccResult fit{};
+  cudaOccMaxActiveBlocksPerMultiprocessor(&fit, &h100, &kernel, &state, threads, shared_bytes);
+  std::cout << "block_limits " << threads << ' ' << registers << ' ' << shared_bytes << ' '
+            << fit.blockLimitWarps << ' ' << fit.blockLimitRegs << ' ' << fit.blockLimitSharedMem
+            << ' ' << fit.blockLimitBlocks << '\n';
+}
+
+void print_occupancy() {
+  for (const int threads : {1, 32, 33, 96, 160, 256, 384, 1000, 1024}) {
+    for (const int registers : {1, 32, 33, 64, 65, 80, 128, 168, 169, 255}) {
+      for (const int kib : {0, 8, 48, 113, 114, 227})
+        print_block_limits(threads, registers, kib << 10);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace ladder
 
@@ -80,4 +117,5 @@ int main() {
   ladder::print_tiles();
   ladder::print_stages();
   ladder::print_scales();
+  ladder::print_occupancy();
 }

@@ -13,12 +13,22 @@ from bench.results import ROOT
 Layouts = dict[str, list[list[int]]]
 
 
-def read_layouts() -> Layouts:
-    source = Path(__file__).with_suffix(".cpp")
+def read_tables(source: Path, *arguments: str) -> Layouts:
+    """Builds a program with these further arguments for nvcc, and runs it. Each line that it prints
+    is a table's name and one row of whole numbers."""
     with tempfile.TemporaryDirectory() as scratch:
-        program = Path(scratch) / "layouts"
+        program = Path(scratch) / source.stem
         nvcc = os.environ.get("CUDACXX") or "nvcc"
-        build = [nvcc, "-std=c++20", "--cudart=none", f"-I{ROOT}", str(source), "-o", str(program)]
+        build = [
+            nvcc,
+            "-std=c++20",
+            "--cudart=none",
+            f"-I{ROOT}",
+            str(source),
+            *arguments,
+            "-o",
+            str(program),
+        ]
         try:
             subprocess.run(build, check=True)
             output = subprocess.check_output([program], text=True)
@@ -28,3 +38,7 @@ def read_layouts() -> Layouts:
     for name, *values in map(str.split, output.splitlines()):
         layouts.setdefault(name, []).append([int(value) for value in values])
     return layouts
+
+
+def read_layouts() -> Layouts:
+    return read_tables(Path(__file__).with_suffix(".cpp"))
