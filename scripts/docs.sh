@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Regenerates the tables, listings and figures, and builds the site. Takes the build folder.
 # With --check it regenerates nothing, and fails if anything is stale or the site cannot be built.
+# It then tests the site in a browser.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 # shellcheck source=scripts/setup.sh
@@ -17,7 +18,37 @@ skip() {
   echo "Skipped: $1." >&2
 }
 
-have_site_tools() { have doxygen && [[ -f $theme/doxygen-awesome.css && -f $katex/katex.min.js ]]; }
+have_ctags() { have ctags-universal || [[ $(ctags --version 2>&1) == Universal* ]]; }
+
+have_site_tools() {
+  have doxygen && have_ctags && [[ -f $theme/doxygen-awesome.css && -f $katex/katex.min.js ]]
+}
+
+find_browser() {
+  local name
+  for name in ${CHROMIUM:-chromium-headless-shell chromium google-chrome}; do
+    if command -v "$name"; then return; fi
+  done
+  return 1
+}
+
+# One call of apt-get installs all that is missing, because each call takes seconds.
+install_missing() {
+  local missing=()
+  have_site_tools || missing+=(doxygen doxygen-awesome-css libjs-katex universal-ctags)
+  if [[ -n $check ]]; then
+    [[ -n ${CHROMIUM:-} ]] || find_browser >/dev/null || missing+=(chromium-headless-shell)
+    have_header fmt/core.h || missing+=(libfmt-dev)
+  fi
+  ((${#missing[@]} == 0)) || install_packages "${missing[@]}" || true
+}
+
+test_in_browser() {
+  local browser
+  browser=$(find_browser) || fail "the site's tests need Chromium or Chrome. Name yours in CHROMIUM"
+  LADDER_SITE=$build_dir/site CHROMIUM=$browser "$python" -m unittest discover -t . -s docs/tools/tests/browser
+  echo "The tests' screenshots are in $build_dir/screenshots."
+}
 
 if [[ -n ${CUDACXX:-} ]] || find_cuda_tool nvcc; then
   python3 -m docs.tools.figures ${check:+"$check"}
@@ -29,12 +60,13 @@ set_up_python matplotlib
 "$python" -m docs.tools.pages ${check:+"$check"}
 echo "The tables, listings and plots are current."
 
-have_site_tools || install_packages doxygen doxygen-awesome-css libjs-katex || true
+install_missing
 if have_site_tools; then
-  set_up_python markdown-it-py mdit-py-plugins pygments
-  # CTest skips this test if its Python lacks those packages.
-  [[ -z $check ]] || "$python" -m unittest docs.tools.tests.test_site
+  set_up_python markdown-it-py mdit-py-plugins pygments ${check:+matplotlib playwright}
+  # CTest skips these tests if it lacks Ctags, or its Python lacks those packages.
+  [[ -z $check ]] || "$python" -m unittest docs.tools.tests.test_{site,definitions}
   "$python" -m docs.tools.site "$build_dir" "$theme" "$katex"
+  [[ -z $check ]] || test_in_browser
 else
-  skip "the site needs Doxygen, doxygen-awesome and KaTeX; see docs/site.md"
+  skip "the site needs Doxygen, doxygen-awesome, KaTeX and Universal Ctags; see docs/site.md"
 fi

@@ -9,3 +9,7 @@ add_test(NAME docs.figures_are_current COMMAND python3 -m docs.tools.figures --c
          WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
 set_tests_properties(docs.figures_are_current PROPERTIES
   ENVIRONMENT "CUDACXX=${CMAKE_CUDA_COMPILER}")
+
+# The browser's tests build this program for themselves, and it is here for the same reason.
+add_library(ladder_site_oracle OBJECT tests/browser/oracle.cpp)
+target_link_libraries(ladder_site_oracle PRIVATE ladder_emulator_options)

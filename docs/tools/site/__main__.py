@@ -12,7 +12,8 @@ from pathlib import Path
 
 from bench.program import BenchError, run_program
 from bench.results import ROOT
-from docs.tools.site import code, contents, output, prose
+from docs.tools.site import code, contents, interactive, output, prose, search
+from docs.tools.site.definitions import Definitions
 
 SETUP = ROOT / "docs" / "site"
 # Settings that the theme needs, and at which an older Doxygen would warn.
@@ -28,15 +29,17 @@ def doxygen_page(work: Path, name: str, title: str, html: str) -> str:
     return f"/** \\{command} {title}\n\\htmlinclude[block] {name}.html\n*/\n"
 
 
-def other_files(rendered: dict[contents.Page, prose.Prose]) -> dict[str, str]:
-    """A page's name for each linked file that is not C++."""
-    html = "".join(one.html for one in rendered.values())
-    paths = sorted(set(re.findall(f'"{prose.SOURCE}(.*?)"', html)))
-    return {
-        path: "file-" + re.sub(r"[^a-z0-9]+", "-", path.lower())
-        for path in paths
-        if (ROOT / path).is_file() and not path.endswith(DOXYGEN_READS)
-    }
+def other_files(html: str, definitions: Definitions) -> dict[str, str]:
+    """Lists each file that Doxygen does not read, if `html` or another of them links to it."""
+    listings: dict[str, str] = {}
+    texts = [html]
+    for text in texts:
+        for path in sorted(set(re.findall(f'href="{code.SOURCE}([^"#]*)', text))):
+            is_read = path.endswith(DOXYGEN_READS) and Path(path).parts[0] in CODE_FOLDERS
+            if (ROOT / path).is_file() and not is_read and path not in listings:
+                listings[path] = code.whole_file(ROOT / path, definitions)
+                texts.append(listings[path])
+    return listings
 
 
 def run_doxygen(work: Path, site: list[contents.Page], theme: Path) -> None:
@@ -66,23 +69,25 @@ def run_doxygen(work: Path, site: list[contents.Page], theme: Path) -> None:
 
 def build(work: Path, theme: Path, katex: Path) -> Path:
     site = contents.all_pages(ROOT)
-    rendered = {page: prose.render(page, site, ROOT) for page in site}
+    definitions = Definitions(ROOT, CODE_FOLDERS)
+    rendered = {page: prose.render(page, site, definitions) for page in site}
     comments = []
     for index, (page, body) in enumerate(rendered.items()):
         html = prose.outline(body) + body.html + contents.neighbours(site, index)
         comments.append(doxygen_page(work, page.name, page.title, html))
-    others = other_files(rendered)
+    listings = other_files("".join(body.html for body in rendered.values()), definitions)
+    others = {path: "file-" + re.sub(r"[^a-z0-9]+", "-", path.lower()) for path in listings}
     for path, name in others.items():
-        html = code.listing((ROOT / path).read_text("utf-8"), code.language_of(Path(path)))
-        comments.append(doxygen_page(work, name, path, f"<h1>{path}</h1>{html}"))
+        comments.append(doxygen_page(work, name, path, f"<h1>{path}</h1>{listings[path]}"))
     (work / "pages.dox").write_text("".join(comments), encoding="utf-8")
     run_doxygen(work, site, theme)
 
     built, tags = work / "html", work / "tags.xml"
     sources = output.source_pages(tags, ROOT) | {p: f"{name}.html" for p, name in others.items()}
-    for page in site:
-        output.link_sources(built / f"{page.name}.html", sources)
-    (built / "search-index.js").write_text(output.search_index(rendered, tags), encoding="utf-8")
+    for name in [*(page.name for page in site), *others.values()]:
+        output.link_sources(built / f"{name}.html", sources)
+    (built / "search-index.js").write_text(search.index(rendered, definitions, sources), "utf-8")
+    interactive.write_assets(SETUP / "interactive", built)
     shutil.copytree(ROOT / "docs" / "figures", built / "figures")
     unused = shutil.ignore_patterns("contrib", "*.mjs", "*.ttf", "*.woff", "katex.js", "katex.css")
     shutil.copytree(katex, built / "katex", ignore=unused)

@@ -21,6 +21,8 @@ PARTS = {
     "23": "Beyond the ladder",
     "30": "Your chapters",
 }
+# These pages of docs/ come before the lessons.
+FIRST_PAGES = ("getting-started", "learn")
 CODE = {"files": "Source", "namespaces": "Namespaces", "annotated": "Classes"}
 
 
@@ -36,9 +38,13 @@ class Page:
         return self.name.startswith("chapter-")
 
     @property
+    def is_glossary(self) -> bool:
+        return self.name == "docs-glossary"
+
+    @property
     def label(self) -> str:
-        """The page's name in the side bar, where a lesson's title would be too long."""
-        return self.path.parent.name.replace("_", " ") if self.is_lesson else self.title
+        """The page's title as HTML for the side bar, where "Chapter 03:" is shortened to "03"."""
+        return re.sub(r"^Chapter (\d+): ", r"<b>\1</b> ", escape(self.title))
 
 
 def title_of(path: Path) -> str:
@@ -49,9 +55,13 @@ def title_of(path: Path) -> str:
 
 
 def all_pages(root: Path) -> list[Page]:
-    """The README, the lessons, and the reference pages in the order of the README's table."""
+    """The README, the first pages, the lessons, and the other pages in the README's order."""
     readme = root / "README.md"
     found = [Page(readme, "index", title_of(readme), "")]
+    first_pages = [root / "docs" / f"{name}.md" for name in FIRST_PAGES]
+    found += [
+        Page(path, f"docs-{path.stem}", title_of(path), "") for path in first_pages if path.exists()
+    ]
     for path in pages.lessons(root):
         folder = path.parent.name
         part = PARTS[max((first for first in PARTS if first <= folder), default="00")]
@@ -59,7 +69,9 @@ def all_pages(root: Path) -> list[Page]:
     listed = re.findall(r"^\| \[.*?\]\(docs/(\S+?)\)", readme.read_text("utf-8"), re.MULTILINE)
     reference = sorted(root.glob("docs/*.md"), key=lambda p: ([*listed, p.name].index(p.name), p))
     return found + [
-        Page(path, f"docs-{path.stem}", title_of(path), "Reference") for path in reference
+        Page(path, f"docs-{path.stem}", title_of(path), "Reference")
+        for path in reference
+        if path not in first_pages
     ]
 
 
@@ -68,8 +80,8 @@ def side_bar(site: list[Page]) -> str:
     for page in site[1:]:
         groups.setdefault(page.group, {})[page.name] = page.label
     return "\n".join(
-        f"<h2>{group}</h2>"
-        + "".join(f'<a href="{name}.html">{escape(label)}</a>' for name, label in links.items())
+        f"<h2>{group}</h2>" * bool(group)
+        + "".join(f'<a href="{name}.html">{label}</a>' for name, label in links.items())
         for group, links in {**groups, "Code": CODE}.items()
     )
 

@@ -1,21 +1,13 @@
-"""What is done to Doxygen's output: links to the source, the search index, and the link check."""
+"""What is done to Doxygen's output: links to the source, and the link check."""
 
 from __future__ import annotations
 
-import json
 import re
 from html import unescape
 from pathlib import Path
 from xml.etree import ElementTree
 
-from docs.tools.site.contents import Page
-from docs.tools.site.prose import SOURCE, Prose
-
-Entry = tuple[str, str, str, str]  # A search result's address, title, context and text.
-
-
-def html_name(name: str) -> str:
-    return name.removesuffix(".html") + ".html"
+from docs.tools.site.code import SOURCE, line_anchor
 
 
 def source_pages(tags: Path, root: Path) -> dict[str, str]:
@@ -28,34 +20,21 @@ def source_pages(tags: Path, root: Path) -> dict[str, str]:
     return found
 
 
+def source_page(sources: dict[str, str], link: str) -> str:
+    """The address of `PATH` or `PATH#LINE`. That of a folder is the list of files."""
+    path, _, line = link.partition("#")
+    if path not in sources:
+        return "files.html"
+    return sources[path] + (f"#{line_anchor(int(line))}" if line else "")
+
+
 def link_sources(page: Path, sources: dict[str, str]) -> None:
-    """Points the page's links to files at their source pages, and to folders at the file list."""
+    """Points the page's links to files at their source pages."""
     text = page.read_text(encoding="utf-8")
-    text = re.sub(f'"{SOURCE}(.*?)"', lambda link: f'"{sources.get(link[1], "files.html")}"', text)
+    text = re.sub(
+        f'href="{SOURCE}(.*?)"', lambda link: f'href="{source_page(sources, link[1])}"', text
+    )
     page.write_text(text, encoding="utf-8")
-
-
-def symbols(tags: Path) -> set[Entry]:
-    found = set()
-    for compound in ElementTree.parse(tags).iterfind("compound"):
-        name, kind = compound.findtext("name", ""), compound.get("kind", "")
-        if kind in ("page", "dir") or "@" in name:
-            continue
-        found.add((html_name(compound.findtext("filename", "")), name, kind, ""))
-        for member in compound.iterfind("member") if kind != "file" else ():
-            place = f"{html_name(member.findtext('anchorfile', ''))}#{member.findtext('anchor')}"
-            found.add((place, member.findtext("name", ""), name, ""))
-    return found
-
-
-def search_index(rendered: dict[Page, Prose], tags: Path) -> str:
-    """The search index. It is a script, because a page opened as a file may not fetch data."""
-    entries: list[Entry] = [
-        (f"{page.name}.html#{section.anchor}", section.title, page.label, section.text)
-        for page, prose in rendered.items()
-        for section in prose.sections
-    ]
-    return f"window.searchIndex = {json.dumps(entries + sorted(symbols(tags)))};\n"
 
 
 def broken_links(folder: Path) -> list[str]:

@@ -18,10 +18,10 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from bench.program import BenchError
 from docs.tools import links
-from docs.tools.site import code
+from docs.tools.site import code, interactive
+from docs.tools.site.code import SOURCE
 from docs.tools.site.contents import Page
-
-SOURCE = "source:"  # Starts a link to a file. Only Doxygen knows the name of that file's page.
+from docs.tools.site.definitions import Definitions
 
 
 @dataclass
@@ -30,6 +30,7 @@ class Section:
     title: str
     level: int
     text: str = ""
+    bold: list[str] = field(default_factory=list)  # A lesson sets a term in bold to define it.
 
 
 @dataclass
@@ -62,7 +63,20 @@ def plain_text(inline: Token) -> str:
     return "".join(token.content or " " for token in words)
 
 
-def with_diff(page: Page, markdown: str) -> tuple[str, str]:
+def bold_phrases(inline: Token) -> list[str]:
+    return [phrase.replace("`", "") for phrase in re.findall(r"(?s)\*\*(.+?)\*\*", inline.content)]
+
+
+def term_anchor(term: str) -> str:
+    return "term-" + re.sub(r"\W+", "-", term.lower())
+
+
+def listed_file(name: str, page: Page, root: Path) -> Path:
+    """The file that a `listing` block names, by the rule in docs/site.md."""
+    return (page.path.parent if "/" not in name or name.startswith("steps/") else root) / name
+
+
+def with_diff(page: Page, markdown: str, definitions: Definitions) -> tuple[str, str]:
     """Ends a lesson with a section for its diff, which is returned beside it."""
     folder = page.path.parent
     base = code.base_of(folder) if page.is_lesson else None
@@ -70,16 +84,18 @@ def with_diff(page: Page, markdown: str) -> tuple[str, str]:
         return markdown, ""
     link = f"[chapter {base.name[:2]}](../{base.name}/README.md)"
     ending = f"\n## The diff\n\nThis chapter's code beside that of {link}, which it builds on.\n"
-    return markdown + ending, code.chapter_diff(base, folder) + code.step_diffs(folder)
+    diffs = code.chapter_diff(base, folder, definitions) + code.step_diffs(folder, definitions)
+    return markdown + ending, diffs
 
 
-def render(page: Page, site: Sequence[Page], root: Path) -> Prose:
-    markdown, diff = with_diff(page, page.path.read_text(encoding="utf-8"))
+def render(page: Page, site: Sequence[Page], definitions: Definitions) -> Prose:
+    root = definitions.root
+    markdown, diff = with_diff(page, page.path.read_text(encoding="utf-8"), definitions)
     parser = MarkdownIt("commonmark").enable("table").use(dollarmath_plugin, allow_space=False)
     tokens = parser.parse(markdown)
     anchors = iter(links.anchors(markdown))
     prose = Prose()
-    for token, following in zip(tokens, [*tokens[1:], tokens[-1]]):
+    for previous, token, following in zip([tokens[0], *tokens], tokens, [*tokens[1:], tokens[-1]]):
         if token.type == "heading_open":
             prose.sections.append(Section(next(anchors), plain_text(following), int(token.tag[1])))
             token.attrSet("id", prose.sections[-1].anchor)
@@ -87,18 +103,21 @@ def render(page: Page, site: Sequence[Page], root: Path) -> Prose:
             as_html(token, f'<div class="math block">{escape(token.content)}</div>\n')
         elif token.type in ("fence", "code_block"):
             prose.sections[-1].text += " ".join(token.content.split()) + " "
-            as_html(token, code.listing(token.content, token.info))
+            if listed := re.match(r"<!-- begin listing (\S+)", previous.content):
+                path = listed_file(listed[1], page, root)
+                as_html(token, code.excerpt(token.content, path, listed[1], definitions))
+            else:
+                as_html(token, code.listing(token.content, token.info))
+        elif token.type == "inline" and page.is_glossary and previous.type == "td_open":
+            if token.content.startswith("**"):
+                previous.attrSet("id", term_anchor(plain_text(token)))
         elif token.type == "inline" and following.type != "heading_close":
             prose.sections[-1].text += plain_text(token) + " "
-        elif listed := re.match(r"<!-- begin listing (\S+)", token.content):
-            target = (
-                SOURCE + listed[1] if "/" in listed[1] else address(listed[1], page, site, root)
-            )
-            as_html(token, f'<a class="origin" href="{target}">{listed[1]}</a>\n')
+            prose.sections[-1].bold += bold_phrases(token)
         for child in token.children or ():
             for key in child.attrs.keys() & {"href", "src"}:
                 child.attrSet(key, address(str(child.attrs[key]), page, site, root))
-    html = parser.renderer.render(tokens, parser.options, {})
+    html = interactive.with_figures(parser.renderer.render(tokens, parser.options, {}))
     prose.html = html.replace("<table>", '<div class="wide"><table>')
     prose.html = prose.html.replace("</table>", "</table></div>") + diff
     return prose

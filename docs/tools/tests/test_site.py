@@ -1,5 +1,6 @@
 """The site's pages, diffs and link check. `./run docs --check` builds the real one."""
 
+import re
 import tempfile
 import unittest
 from html import escape
@@ -8,7 +9,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 try:
-    from docs.tools.site import code, contents, output, prose
+    from docs.tools.site import code, contents, interactive, output, prose
+    from docs.tools.site.definitions import Definitions
 except ModuleNotFoundError:
     prose = None
 
@@ -16,6 +18,7 @@ from bench.program import BenchError, printable
 from bench.results import load, write_atomically
 from docs.tools import pages
 from docs.tools.tables.markdown import plain
+from docs.tools.tests.test_definitions import HAS_CTAGS
 from docs.tools.tests.test_text import MARKUP, marked_file
 
 FILES = {
@@ -31,7 +34,7 @@ FILES = {
 }
 
 
-@unittest.skipUnless(prose, "needs the site's Python packages; ./run docs installs them")
+@unittest.skipUnless(prose and HAS_CTAGS, "needs the site's tools; ./run docs installs them")
 class Site(unittest.TestCase):
     def setUp(self):
         scratch = tempfile.TemporaryDirectory()
@@ -42,13 +45,36 @@ class Site(unittest.TestCase):
         self.site = contents.all_pages(self.root)
 
     def html(self, index):
-        return prose.render(self.site[index], self.site, self.root).html
+        return prose.render(self.site[index], self.site, Definitions(self.root, ["chapters"])).html
 
     def test_lessons_come_in_order_and_then_the_pages_that_the_readme_lists(self):
         names = ["index", "chapter-01-a", "chapter-02-b", "chapter-03-c", "docs-z", "docs-a"]
         self.assertEqual([page.name for page in self.site], names)
         self.assertRegex(contents.neighbours(self.site, 2), '"prev" href="chapter-01-a.*03-c')
         self.assertNotIn("prev", contents.neighbours(self.site, 0))
+
+    def test_the_side_bar_starts_with_getting_started_and_shows_titles(self):
+        write_atomically(self.root / "docs/learn.md", "# Exercises\n")
+        write_atomically(self.root / "docs/getting-started.md", "# Getting started\n")
+        labels = re.findall('html">(.*?)</a>', contents.side_bar(contents.all_pages(self.root)))
+        lessons = ["<b>01</b> One", "<b>02</b> Two", "<b>03</b> Three"]
+        self.assertEqual(labels[:8], ["Getting started", "Exercises", *lessons, "Z", "A", "Source"])
+
+    def test_a_listing_links_to_its_place_in_its_file_and_to_its_names(self):
+        write_atomically(
+            self.root / "chapters/03_c/steps/1_a.cu", "int a;\n\nint b = a; // a <i>\n"
+        )
+        block = "<!-- begin listing steps/1_a.cu b -->\n```cpp\nint b = a; // a <i>\n```\n"
+        self.site[3].path.write_text(f"# C\n\n{block}")
+        listing = self.html(3).partition("The diff")[0]
+        links = re.findall('href="source:chapters/03_c/(.*?)".*?>(.*?)</a>', listing)
+        self.assertEqual(links, [("steps/1_a.cu#3", "steps/1_a.cu"), ("steps/1_a.cu#1", "a")])
+        self.assertIn("// a &lt;i&gt;", listing)
+
+    def test_only_a_page_with_an_interactive_figure_loads_their_script(self):
+        still = '<p><img src="figures/03-banks.svg" alt="Banks" /></p>'
+        self.assertRegex(interactive.with_figures(still), f"<figure .*>{still}</figure><script")
+        self.assertNotIn("<script", self.html(3))
 
     def test_links_lead_to_the_site_and_only_formulas_become_formulas(self):
         for wanted in (
@@ -77,7 +103,7 @@ class Site(unittest.TestCase):
 
     def test_the_diff_is_from_the_chapter_that_the_lesson_names(self):
         self.assertIn("1 lines added, 1 removed", self.html(3))
-        self.assertRegex(self.html(3), r"<del>.*>x<.*&lt;.*</del><ins>.*>y<.*</ins>")
+        self.assertRegex(self.html(3), r"<del>.* x = a &lt; b;</del><ins>.* y;</ins>")
         self.assertNotIn("diff", self.html(1))
         self.assertEqual(code.base_of(self.root / "chapters/02_b").name, "01_a")
         self.site[2].path.write_text("<!-- builds on 03 -->")
