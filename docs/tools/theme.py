@@ -37,13 +37,3 @@ def themed(svg: str) -> str:
     )
     style = f"<style>@media (prefers-color-scheme: dark){{{rules}}}</style>"
     return re.sub(r"<svg[^>]*>", lambda tag: f"{tag[0]}\n{style}", svg, count=1)
-
-
-def css_variables() -> str:
-    """The same colours for the site's interactive figures, which follow the site's own switch."""
-    greys = {"paper": PAPER, "ink": INK, "muted": MUTED, "rule": RULE, "grey": GREY}
-    fills = {"blue": BLUE, "orange": ORANGE, "green": GREEN, "purple": PURPLE, "red": RED}
-    named = greys | fills | {f"strong-{name}": ink for name, ink in zip(fills, STRONG)}
-    light = " ".join(f"--{name}: {colour};" for name, colour in named.items())
-    dark = " ".join(f"--{name}: {DARK[colour]};" for name, colour in named.items())
-    return f"html {{ {light} }}\nhtml.dark-mode {{ {dark} }}\n"

@@ -5,7 +5,20 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from docs.tools import theme
+from docs.tools.theme import (
+    BLUE,
+    DARK,
+    GREEN,
+    GREY,
+    INK,
+    MUTED,
+    ORANGE,
+    PAPER,
+    PURPLE,
+    RED,
+    RULE,
+    STRONG,
+)
 
 # These still pictures have an interactive figure, which a script adds under the same name.
 NAMES = (
@@ -27,9 +40,19 @@ def with_figures(html: str) -> str:
     return html + '<script defer src="interactive.js"></script>' * (count > 0)
 
 
+def css_variables() -> str:
+    """The still pictures' colours, as variables that follow the site's switch of themes."""
+    greys = {"paper": PAPER, "ink": INK, "muted": MUTED, "rule": RULE, "grey": GREY}
+    fills = {"blue": BLUE, "orange": ORANGE, "green": GREEN, "purple": PURPLE, "red": RED}
+    named = greys | fills | {f"strong-{name}": ink for name, ink in zip(fills, STRONG)}
+    light = " ".join(f"--{name}: {colour};" for name, colour in named.items())
+    dark = " ".join(f"--{name}: {DARK[colour]};" for name, colour in named.items())
+    return f"html {{ {light} }}\nhtml.dark-mode {{ {dark} }}\n"
+
+
 def write_assets(source: Path, site: Path) -> None:
     """Joins the scripts into one, because a page that is opened as a file may not load modules."""
     scripts = (path.read_text(encoding="utf-8") for path in sorted(source.glob("*.js")))
     (site / "interactive.js").write_text("\n".join(scripts), encoding="utf-8")
-    style = theme.css_variables() + (source / "style.css").read_text(encoding="utf-8")
+    style = css_variables() + (source / "style.css").read_text(encoding="utf-8")
     (site / "interactive.css").write_text(style, encoding="utf-8")
