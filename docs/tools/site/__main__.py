@@ -18,7 +18,7 @@ from docs.tools.site.definitions import Definitions
 SETUP = ROOT / "docs" / "site"
 # Settings that the theme needs, and at which an older Doxygen would warn.
 NEWER = {"HTML_COLORSTYLE": "LIGHT", "HTML_CODE_FOLDING": "NO", "PAGE_OUTLINE_PANEL": "NO"}
-CODE_FOLDERS = ("chapters", "common", "library", "bench", "docs")
+CODE_FOLDERS = ("chapters", "common", "library", "bench", "learn", "docs")
 DOXYGEN_READS = (".cu", ".cuh", ".cpp", ".hpp")
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 from html import escape
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from pygments.token import STANDARD_TYPES
 from pygments.util import ClassNotFound
 
 from bench.program import BenchError
+from docs.tools.listings import MARKER
 from docs.tools.site.definitions import Definitions
 
 SOURCE = "source:"  # Starts a link to a file. Only Doxygen knows the name of that file's page.
@@ -77,6 +79,7 @@ def source_lines(
     return ["".join(linked(line, definitions, name, at)) for line, at in zip(lines, numbers)]
 
 
+@cache  # A chapter's file is in its own diff and in the next chapter's.
 def file_lines(path: Path, definitions: Definitions) -> list[str]:
     text = path.read_text(encoding="utf-8")
     return source_lines(text, path, range(1, len(text.splitlines()) + 1), definitions)
@@ -93,10 +96,27 @@ def listing(text: str, language: str) -> str:
     return framed(["".join(painted(*piece) for piece in line) for line in lines])
 
 
+def line_numbers(source: str, listing: str) -> list[int]:
+    """The line of the source that each line of a listing came from. A listing is a few runs of the
+    source's lines, in any order, without their indentation and without the markers of regions."""
+    lines = enumerate(source.splitlines(), 1)
+    kept = [(number, text.strip()) for number, text in lines if not MARKER.fullmatch(text)]
+    listed = [text.strip() for text in listing.splitlines()]
+    matcher = difflib.SequenceMatcher(None, listed, [text for _, text in kept], autojunk=False)
+    numbers = [0] * len(listed)
+    gaps = [(0, len(listed))]
+    for first, end in gaps:
+        start, origin, size = matcher.find_longest_match(first, end)
+        if size:
+            numbers[start : start + size] = [number for number, _ in kept[origin : origin + size]]
+            gaps += [(first, start), (start + size, end)]
+    return numbers
+
+
 def excerpt(text: str, path: Path, label: str, definitions: Definitions) -> str:
     """A listing that was cut from a file, under a link to its first line there."""
     name = str(path.relative_to(definitions.root))
-    numbers = definitions.line_numbers(name, text)
+    numbers = line_numbers(path.read_text(encoding="utf-8"), text)
     origin = f'<a class="origin" href="{SOURCE}{name}#{max(numbers[0], 1)}">{label}</a>'
     return framed(source_lines(text, path, numbers, definitions), origin)
 

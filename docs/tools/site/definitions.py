@@ -13,10 +13,8 @@ import shutil
 import subprocess
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from difflib import SequenceMatcher
+from functools import cache
 from pathlib import Path
-
-from docs.tools.listings import MARKER
 
 SUFFIXES = (".cu", ".cuh", ".cpp", ".hpp", ".py")
 CTAGS_FLAGS = (
@@ -39,7 +37,7 @@ STANDARD_METHODS = ("at", "begin", "count", "data", "empty", "end", "find", "get
 INCLUDE = re.compile(r'^#include "(.+?)"', re.MULTILINE)
 IMPORT = re.compile(r"^from \S+ import .*", re.MULTILINE)
 BINDING = re.compile(r"\bauto&* \[([\w, ]+)\]")
-USING = re.compile(r"\busing namespace ([\w:]+);")
+USING = re.compile(r"using namespace ([\w:]+);")
 
 Scope = tuple[str, ...]
 
@@ -93,7 +91,9 @@ class Definitions:
         self.by_file: dict[str, list[Definition]] = {path: [] for path in self.texts}
         for definition in read_tags(root, self.texts):
             self.by_file[definition.path].append(definition)
-        self._visible: dict[str, dict[str, list[Definition]]] = {}
+        # These are asked the same question for one name after another.
+        self._visible_from = cache(self._find_visible)
+        self._scopes_searched = cache(self._find_scopes)
 
     def _used_by(self, path: str) -> list[str]:
         """The files that this one includes, or the modules beside it that it imports."""
@@ -121,35 +121,39 @@ class Definitions:
             for name in re.findall(r"\w+", " ".join(BINDING.findall(text))):
                 yield Definition(name, "local", path, line, line, self._scope_at(path, line))
 
-    def _visible_from(self, path: str) -> dict[str, list[Definition]]:
-        if path not in self._visible:
-            files = [path]
-            for file in files:
-                files += [one for one in dict.fromkeys(self._used_by(file)) if one not in files]
-            found = [*self._bindings(path), *(one for file in files for one in self.by_file[file])]
-            # A function that a header only declares is defined in the source file beside it.
-            declared = {(one.name, one.scope) for one in found if one.kind == "prototype"}
-            beside = {str(Path(file).with_suffix(end)) for file in files for end in (".cpp", ".cu")}
-            found += [
-                one
-                for file in sorted(beside.difference(files))
-                for one in self.by_file.get(file, ())
-                if (one.name, one.scope) in declared and not one.is_private
-            ]
-            self._visible[path] = {}
-            for one in found:
-                if one.path == path or one.kind not in LOCAL_KINDS:
-                    self._visible[path].setdefault(one.name, []).append(one)
-        return self._visible[path]
+    def _find_visible(self, path: str) -> dict[str, list[Definition]]:
+        """The definitions that a file can see, by their names."""
+        files = [path]
+        for file in files:
+            files += [one for one in dict.fromkeys(self._used_by(file)) if one not in files]
+        found = [*self._bindings(path), *(one for file in files for one in self.by_file[file])]
+        # A function that a header only declares is defined in the source file beside it.
+        declared = {(one.name, one.scope) for one in found if one.kind == "prototype"}
+        beside = {str(Path(file).with_suffix(end)) for file in files for end in (".cpp", ".cu")}
+        found += [
+            one
+            for file in sorted(beside.difference(files))
+            for one in self.by_file.get(file, ())
+            if (one.name, one.scope) in declared and not one.is_private
+        ]
+        visible: dict[str, list[Definition]] = {}
+        for one in found:
+            if one.path == path or one.kind not in LOCAL_KINDS:
+                visible.setdefault(one.name, []).append(one)
+        return visible
+
+    def _find_scopes(self, path: str, line: int) -> list[Scope]:
+        """The scopes around a line, from the innermost, and then those of `using namespace`."""
+        here = self._scope_at(path, line)
+        scopes = [here[:depth] for depth in range(len(here), -1, -1)]
+        used = [tuple(name.split("::")) for name in USING.findall(self.texts[path])]
+        return [*scopes, *(outer + inner for inner in used for outer in scopes)]
 
     def _in_scope(
         self, named: list[Definition], path: str, line: int, qualifier: Scope
     ) -> list[Definition]:
-        """Those of the definitions that are in the innermost scope that has any."""
-        here = self._scope_at(path, line)
-        scopes = [here[:depth] for depth in range(len(here), -1, -1)]
-        used = [tuple(name.split("::")) for name in USING.findall(self.texts[path])]
-        for scope in [*scopes, *(outer + inner for inner in used for outer in scopes)]:
+        """Those of the definitions that are in the first scope that has any."""
+        for scope in self._scopes_searched(path, line):
             if found := [one for one in named if one.scope == scope + qualifier]:
                 return found
         return []
@@ -180,22 +184,3 @@ class Definitions:
         if len({(one.path, one.scope) for one in found}) != 1:
             return None
         return None if found[0].kind in ("namespace", *LOCAL_KINDS) else found[0]
-
-    def line_numbers(self, path: str, listing: str) -> list[int]:
-        """The line of the file that each line of a listing came from. A listing is a few runs of
-        the file's lines, without their indentation and without the markers of regions."""
-        source = [
-            (number, text.strip())
-            for number, text in enumerate(self.texts[path].splitlines(), 1)
-            if not MARKER.fullmatch(text)
-        ]
-        matcher = SequenceMatcher(None, b=[text for _, text in source], autojunk=False)
-        matcher.set_seq1([text.strip() for text in listing.splitlines()])
-        numbers = [0] * len(listing.splitlines())
-        gaps = [(0, len(numbers))]
-        for first, end in gaps:
-            start, origin, size = matcher.find_longest_match(first, end)
-            if size:
-                numbers[start : start + size] = [line for line, _ in source[origin : origin + size]]
-                gaps += [(first, start), (start + size, end)]
-        return numbers

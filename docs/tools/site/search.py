@@ -50,12 +50,12 @@ def terms(glossary: Page, site: list[Page]) -> Iterator[Entry]:
 
 
 def symbols(definitions: Definitions, site: list[Page], sources: dict[str, str]) -> Iterator[Entry]:
-    """The files that the site shows, and the names that they define. Tests are left out."""
+    """The site's files and the names that they define, without the tests and the exercises."""
     chapters = {page.path.parent.name: page.title for page in site if page.is_lesson}
     # What the chapters share comes before a chapter's own function of the same name.
     for path in sorted(definitions.by_file, key=lambda path: not path.startswith("common/")):
         parts = Path(path).parts
-        if path not in sources or "tests" in parts:
+        if path not in sources or {"tests", "exercises"} & set(parts):
             continue
         in_chapter = parts[0] == "chapters" and parts[1] in chapters
         where = f"{chapters[parts[1]]} · {Path(*parts[2:])}" if in_chapter else path

@@ -31,9 +31,9 @@ namespace ladder::b {
 namespace {
 constexpr int tile = 2;
 __global__ void __launch_bounds__(tile) plain(Ring ring) {
-  // [part]
+
   use(rows, tile, unseen, min(1, 2), std::min(1, 2), ptx::fence(), fence());
-  // [part]
+
   use(ring.advance(), ring.size(), ring.init(), ring.rows);
 }
 template <typename T>
@@ -95,9 +95,3 @@ class Names(unittest.TestCase):
     def test_a_python_function_is_found_in_its_module(self):
         self.assertEqual(self.target(4, "a.", "helper", "library/b.py"), "library/a.py:1")
         self.assertIsNone(self.target(4, "value.", "helper", "library/b.py"))
-
-    def test_a_listings_lines_are_found_in_any_order_and_across_markers(self):
-        lines = FILES[KERNEL].splitlines()
-        numbers = [13, 14, 15, 5, 7, 9, 10]
-        listing = "\n".join(lines[number - 1].strip() for number in numbers)
-        self.assertEqual(self.definitions.line_numbers(KERNEL, listing), numbers)

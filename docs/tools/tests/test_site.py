@@ -71,6 +71,11 @@ class Site(unittest.TestCase):
         self.assertEqual(links, [("steps/1_a.cu#3", "steps/1_a.cu"), ("steps/1_a.cu#1", "a")])
         self.assertIn("// a &lt;i&gt;", listing)
 
+    def test_a_listings_lines_are_found_in_any_order_and_across_markers(self):
+        source = "f() {\n  a;\n  // [part]\n  b;\n}\ng() {\n  b;\n}\n"
+        numbers = code.line_numbers(source, "g() {\nb;\n}\nf() {\na;\nb;\n}\n")
+        self.assertEqual(numbers, [6, 7, 8, 1, 2, 4, 5])
+
     def test_only_a_page_with_an_interactive_figure_loads_their_script(self):
         still = '<p><img src="figures/03-banks.svg" alt="Banks" /></p>'
         self.assertRegex(interactive.with_figures(still), f"<figure .*>{still}</figure><script")
