@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "common/emulator/emulator.hpp"
+#include "common/harness/check/confined.hpp"
 #include "common/harness/check/emulation_budget.hpp"
 #include "common/harness/cli/choose_variant.hpp"
 #include "common/harness/cli/run_sweep.hpp"
@@ -15,37 +16,7 @@
 namespace ladder {
 namespace {
 
-/// The same launcher, whose kernels may touch the call's operands and nothing else.
-decltype(Kernel::launch) confined(const Job& job, decltype(Kernel::launch) launch) {
-  return [&job, launch = std::move(launch)](const Call& call, const Context& context) {
-    std::vector<emulator::LentMatrix> matrices;
-    const auto add = [&](const auto& specs, const std::vector<View>& views, bool writable) {
-      for (std::size_t i = 0; i < views.size(); ++i) {
-        const View& view = views[i];
-        matrices.push_back({std::string(specs[i].name), reinterpret_cast<std::uintptr_t>(view.data),
-                            view.rows, view.cols, view.stride, size_of(view.type), writable});
-      }
-    };
-    add(job.outputs(job.default_shape()), call.outputs, true);
-    add(job.inputs(job.default_shape()), call.inputs, false);
-    if (const std::int64_t bytes = std::ssize(call.workspace); bytes > 0) {
-      matrices.push_back({"the workspace", reinterpret_cast<std::uintptr_t>(call.workspace.data()),
-                          1, bytes, bytes, 1, true});
-    }
-    emulator::lend(matrices);
-    try {
-      const Status status = launch(call, context);
-      cudaDeviceSynchronize();  // This prints what the kernels gave to printf.
-      return status;
-    } catch (const emulator::Fault& fault) {
-      throw Error(Exit::wrong, fault.what());
-    } catch (const emulator::Lack& lack) {
-      throw Error(Exit::unsupported, lack.what());
-    }
-  };
-}
-
-Chapter confined(Chapter chapter) {
+Chapter confined_chapter(Chapter chapter) {
   for (Form& form : chapter.forms) {
     form.launch = confined(*form.job, form.launch);
     if (!form.variants) continue;
@@ -119,6 +90,6 @@ Exit run_chapter(const Chapter& chapter, int argc, char** argv) {
 int main(int argc, char** argv) {
   const ladder::Chapter& chapter = ladder::chapters().front();
   return ladder::run_program(chapter.folder.name, [&] {
-    return ladder::run_chapter(ladder::confined(chapter), argc, argv);
+    return ladder::run_chapter(ladder::confined_chapter(chapter), argc, argv);
   });
 }
