@@ -17,14 +17,13 @@ target_link_libraries(ladder_emulator_options INTERFACE ladder_options fmt::fmt 
 target_include_directories(ladder_emulator_options SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
 target_compile_definitions(ladder_emulator_options INTERFACE
   LADDER_TOOLKIT_HEADERS="${toolkit_headers}" LADDER_PTXAS="${LADDER_PTXAS}")
-target_compile_options(ladder_emulator_options INTERFACE -ffp-contract=off
+target_compile_options(ladder_emulator_options INTERFACE -ffp-contract=off -fno-semantic-interposition
                        "$<$<BOOL:${LADDER_EMULATOR_AVX2}>:-mavx2;-mfma>")
 
 # Each part is compiled as one file. Only what runs for each instruction is optimised.
 function(ladder_emulator_part name optimisation)
   set(part ladder_emulator_${name})
   add_library(${part} OBJECT ${ARGN})
-  set_target_properties(${part} PROPERTIES CXX_VISIBILITY_PRESET hidden)
   target_link_libraries(${part} PRIVATE ladder_emulator_options)
   ladder_compile_as_one(${part} ${optimisation})
   target_sources(ladder_emulator INTERFACE $<TARGET_OBJECTS:${part}>)
@@ -32,7 +31,7 @@ function(ladder_emulator_part name optimisation)
 endfunction()
 
 file(GLOB instructions CONFIGURE_DEPENDS instructions/*.cpp)
-file(GLOB machine CONFIGURE_DEPENDS checks/*.cpp machine/*.cpp counters/traffic.cpp)
+file(GLOB machine CONFIGURE_DEPENDS checks/*.cpp machine/*.cpp counters/arithmetic.cpp counters/traffic.cpp)
 file(GLOB reader CONFIGURE_DEPENDS reader/*.cpp counters/merged_accesses.cpp)
 file(GLOB runtime CONFIGURE_DEPENDS counters/*.cpp runtime/*.cpp)
 list(REMOVE_ITEM runtime ${machine} ${reader})

@@ -41,6 +41,9 @@ struct Settings {
   std::string counters_file;
   /// Each launch passes its few main counters to this function, as lines of text.
   std::function<void(const std::string&)> summarise;
+  /// Each store to the byte at `watched` passes its thread and its source lines to the function.
+  const void* watched = nullptr;
+  std::function<void(const std::string&)> on_watched_store;
 };
 Settings& settings();
 
@@ -53,6 +56,7 @@ struct LentMatrix {
   std::int64_t stride;
   std::int64_t element_bytes;
   bool writable;
+  bool is_vector = false;  ///< A report gives its elements one index, and no row.
 };
 
 /// Lends these matrices to the kernels that follow, and takes back those that were lent before.

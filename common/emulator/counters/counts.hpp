@@ -35,6 +35,7 @@ struct Counts {
   std::uint64_t tma_load_bytes = 0;
   std::uint64_t tma_store_bytes = 0;
   std::uint64_t flops = 0;
+  std::uint64_t overlapped_flops = 0;       ///< Those that ran while a global load was on its way.
   std::uint64_t instructions = 0;           ///< Of PTX, each counted once for a warp.
   std::uint64_t diverged_instructions = 0;  ///< Those that ran while other lanes were elsewhere.
   std::uint64_t branches = 0;               ///< Those that have a condition.
@@ -50,6 +51,7 @@ struct Counts {
     tma_load_bytes += other.tma_load_bytes;
     tma_store_bytes += other.tma_store_bytes;
     flops += other.flops;
+    overlapped_flops += other.overlapped_flops;
     instructions += other.instructions;
     diverged_instructions += other.diverged_instructions;
     branches += other.branches;

@@ -29,6 +29,12 @@ std::uint64_t cost_of(const Counts& counts) {
   return cost;
 }
 
+std::string full_name(const Statement& statement) {
+  std::string name(statement.opcode);
+  for (const std::string_view modifier : statement.modifiers) name.append(".").append(modifier);
+  return name;
+}
+
 /// "loads 4.0 sectors a request, stores 32.0"
 std::string describe_traffic(const Traffic& loads, const Traffic& stores, std::string_view unit) {
   std::string text;
@@ -101,19 +107,23 @@ Profile::Profile(const Launch& ended)
     : launch(ended),
       kernel(plain_name(ended.kernel->entry->function->name)),
       resources(resources_of(*ended.kernel)) {
-  std::map<std::pair<std::string, int>, Counts> by_line;
+  std::map<std::pair<std::string, int>, Line> by_line;
   for (const Routine* routine : launch.kernel->routines) {
     for (std::size_t i = 0; i < routine->code.size(); ++i) {
       if (routine->counts[i].instructions == 0) continue;
       std::vector<SourceLine> chain = lines_of(routine->code[i]);
       if (chain.empty()) chain.push_back({"(no line)"});
       const SourceLine& own = *std::ranges::find(chain, chain.back().file, &SourceLine::file);
-      by_line[{own.file, own.line}] += routine->counts[i];
+      const std::string opcode = full_name(*routine->code[i].statement);
+      Line& line = by_line[{own.file, own.line}];
+      line.source = own;
+      line.counts += routine->counts[i];
+      line.opcodes.insert(opcode);
+      opcodes[opcode] += routine->counts[i];
       total += routine->counts[i];
     }
   }
-  for (const auto& [place, counts] : by_line)
-    lines.push_back({{place.first, place.second}, counts});
+  for (const auto& [place, line] : by_line) lines.push_back(line);
   if (resources) {
     occupancy = occupancy_of(*launch.kernel, resources->registers,
                              static_cast<int>(launch.block.count()), launch.dynamic_shared_bytes);
@@ -161,7 +171,7 @@ std::string Profile::table() const {
   }
   text += fmt::format(" {:>9} {:>8} {:>9}\n{} {:>9} {:>8} {:>9}\n", "bank", "atomic", "divergent",
                       units, "conflicts", "requests", "branches");
-  for (const auto& [source, counts] : lines) {
+  for (const auto& [source, counts, names] : lines) {
     const bool notable = cost_of(counts) + counts.global_atomics + counts.shared_atomics +
                              counts.divergent_branches !=
                          0;

@@ -2,6 +2,8 @@
 /// A Profile holds the counts of one launch, by line of the source, and puts them into words.
 #pragma once
 
+#include <set>
+
 #include "common/emulator/counters/resources.hpp"
 #include "common/emulator/machine/launch.hpp"
 #include "common/emulator/machine/source_lines.hpp"
@@ -12,6 +14,7 @@ struct Profile {
   struct Line {
     SourceLine source;
     Counts counts;
+    std::set<std::string> opcodes;
   };
 
   /// Collects the counts of a launch that has just ended. An instruction of an inlined helper from
@@ -28,6 +31,8 @@ struct Profile {
   const Launch& launch;
   std::string kernel;
   std::vector<Line> lines;
+  /// The counts by instruction, whose name has its modifiers, as in `ld.global.f32`.
+  std::map<std::string, Counts> opcodes;
   Counts total;
   std::optional<Resources> resources;
   Occupancy occupancy{};  ///< It means nothing without `resources`.

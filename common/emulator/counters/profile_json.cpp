@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "common/emulator/counters/arithmetic.hpp"
 #include "common/emulator/counters/profile.hpp"
 
 namespace ladder::emulator {
@@ -29,6 +30,7 @@ Json counts_as_json(const Counts& counts) {
       {"tma_store_bytes", counts.tma_store_bytes},
       {"global_bytes", counts.global_bytes()},
       {"flops", counts.flops},
+      {"overlapped_flops", counts.overlapped_flops},
       {"instructions", counts.instructions},
       {"diverged_instructions", counts.diverged_instructions},
       {"branches", counts.branches},
@@ -50,14 +52,23 @@ std::string Profile::json() const {
   json["shared_bytes"] = launch.kernel->static_shared_bytes + launch.dynamic_shared_bytes;
   json["bytes_per_flop"] = static_cast<double>(total.global_bytes()) /
                            static_cast<double>(total.flops);  // null without FLOPs.
+  json["busiest_sm_flops"] = busiest_sm_flops(launch);
+  json["producer_flops"] = launch.producer_flops;
   json["registers"] = resources ? Json(resources->registers) : Json();
   json["spill_store_bytes"] = resources ? Json(resources->spill_store_bytes) : Json();
   json["spill_load_bytes"] = resources ? Json(resources->spill_load_bytes) : Json();
   json["occupancy"] = resources ? Json(occupancy.fraction) : Json();
-  for (const auto& [source, counts] : lines) {
+  for (const auto& [source, counts, names] : lines) {
     Json& line = json["lines"].emplace_back(counts_as_json(counts));
     line["file"] = source.file;
     line["line"] = source.line;
+    line["opcodes"] = names;
+  }
+  for (const auto& [name, counts] : opcodes) {
+    const Json all = counts_as_json(counts);
+    for (const auto& [key, value] : all.items()) {
+      if (value != 0) json["opcodes"][name][key] = value;
+    }
   }
   return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
 }

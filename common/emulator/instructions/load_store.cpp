@@ -6,6 +6,8 @@
 #include "common/emulator/checks/races.hpp"
 #include "common/emulator/checks/unwritten.hpp"
 #include "common/emulator/counters/traffic.hpp"
+#include "common/emulator/emulator.hpp"
+#include "common/emulator/machine/report.hpp"
 
 namespace ladder::emulator {
 namespace {
@@ -43,6 +45,9 @@ Action load(Decoder& d, const Type& type, const Address& address, u32 bytes, Sem
     const Mask doubtful =
         note_reads(warp, lanes, places, bytes, semantics.strong ? Stamp::strong : 0);
     count_request(warp, lanes, places, warp.here.instruction->counted_bytes, false);
+    if (warp.launch().counting && places[first_lane(lanes)].region->is_global()) {
+      warp.loading.insert(warp.loading.end(), to.begin(), to.end());
+    }
     for (std::size_t i = 0; i < to.size(); ++i) {
       load_one(warp[to[i]], lanes, places, i, widen);
       for (const int lane : each(doubtful)) {
@@ -93,6 +98,11 @@ Semantics::Semantics(Decoder& d) {
 void store_bytes(Warp& warp, int lane, const Place& place, const void* value, u32 bytes,
                  int flags) {
   note_write(warp, stamp_of(warp, bit(lane), flags), place, bytes, value);
+  if (reinterpret_cast<std::uintptr_t>(warp.launch().watched) -
+          reinterpret_cast<std::uintptr_t>(place.data(lane)) <
+      bytes) {
+    settings().on_watched_store(name_store(warp, lane));
+  }
   if ((flags & Stamp::strong) != 0 && std::memcmp(place.data(lane), value, bytes) != 0)
     ++warp.launch().changes;
   std::memcpy(place.data(lane), value, bytes);

@@ -145,6 +145,7 @@ Action tma_load(Decoder& d, Space space, bool tensor) {
       const auto transfer = std::make_shared<Transfer>(describe(warp, lane));
       for (const auto& run : transfer->runs)
         note_read(warp, stamp_of(warp, bit(lane)), run.global, run.bytes);
+      warp.is_producer = true;
       if (Counts* counts = warp.counts()) counts->tma_load_bytes += transfer->bytes_inside();
       for (const int rank : each(warp[mask].get<std::uint16_t>(lane))) {
         const auto there = [&](const Address& address) {

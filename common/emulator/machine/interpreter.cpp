@@ -3,6 +3,7 @@
 /// instructions until the path must wait, splits, or may meet another.
 
 #include "common/emulator/checks/unwritten.hpp"
+#include "common/emulator/counters/arithmetic.hpp"
 #include "common/emulator/instructions/families.hpp"
 #include "common/emulator/machine/decoder.hpp"
 #include "common/emulator/machine/report.hpp"
@@ -95,7 +96,7 @@ void run_path(Warp& warp) {
       Counts& counts = *warp.counts();
       ++counts.instructions;
       if (!warp.others.empty()) ++counts.diverged_instructions;
-      counts.flops += instruction.flops * std::popcount(lanes);
+      count_flops(warp, lanes);
       if (instruction.guard.slot != always && instruction.statement->opcode == "bra") {
         ++counts.branches;
         if (lanes != 0 && lanes != warp.path.lanes) ++counts.divergent_branches;

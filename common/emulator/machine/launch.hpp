@@ -30,12 +30,16 @@ struct Launch {
   bool dependent = false;  ///< It may start before the launch in front of it has ended.
   bool counting = false;
   bool finds_races = true;
+  const void* watched = nullptr;     ///< See `Settings::watched`.
   std::uint64_t grid_workspace = 0;  ///< Where a cooperative launch keeps its barrier.
   Region parameters;
   std::string* printed = nullptr;
 
   std::uint64_t changes = 0;   ///< How many atomic or volatile writes have changed memory.
   std::vector<bool> released;  ///< For each cluster, whether it has run a fence.
+
+  std::vector<std::uint64_t> block_flops;  ///< For each block, if the launch is `counting`.
+  std::uint64_t producer_flops = 0;        ///< Those of the warps that also started TMA loads.
 
   [[nodiscard]] Dim3 clusters() const {
     return {{grid.of[0] / cluster.of[0], grid.of[1] / cluster.of[1], grid.of[2] / cluster.of[2]}};

@@ -99,9 +99,18 @@ std::string name_thread(const Launch& launch, int thread) {
   return "thread " + name_index(launch.block, launch.block.unravel(thread));
 }
 
+std::string name_store(const Warp& warp, int lane) {
+  return fmt::format("{} of {}{}", name_thread(warp.launch(), warp.thread(lane)),
+                     name_block(warp.launch(), warp.block->index), trace_of(warp.here));
+}
+
 std::string name_place(const Region& region, std::uint64_t offset) {
   const auto byte = static_cast<std::int64_t>(offset);
   if (const LentMatrix* matrix = region.matrix) {
+    if (matrix->is_vector) {
+      return fmt::format("element {} of {} ({} elements)", byte / matrix->element_bytes,
+                         matrix->name, matrix->cols);
+    }
     const std::int64_t pitch = std::max<std::int64_t>(matrix->stride * matrix->element_bytes, 1);
     return fmt::format("row {}, column {} of {} ({}x{}, row stride {})", byte / pitch,
                        byte % pitch / matrix->element_bytes, matrix->name, matrix->rows,

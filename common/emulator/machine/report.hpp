@@ -22,6 +22,8 @@ std::string deadlock_report(const Cluster& cluster);
 std::string name_block(const Launch& launch, const Dim3& index);
 /// "thread 7", or "thread (7, 1)".
 std::string name_thread(const Launch& launch, int thread);
+/// "thread 7 of block 3", and then the source lines of the store that it is running.
+std::string name_store(const Warp& warp, int lane);
 /// "byte 64 of the shared array tile, which has 1024 bytes".
 std::string name_place(const Region& region, std::uint64_t offset);
 /// Returns a variable's or function's name as it is written in the source.

@@ -9,6 +9,7 @@
 #include <list>
 #include <numeric>
 
+#include "common/emulator/counters/arithmetic.hpp"
 #include "common/emulator/emulator.hpp"
 #include "common/emulator/instructions/families.hpp"
 #include "common/emulator/machine/program.hpp"
@@ -107,6 +108,7 @@ class Scheduler {
       : launch_(launch), count_(launch.clusters().count()), first_(roll(count_)) {
     if (count_ > max_clusters) refuse_as_too_large("");
     launch.released.assign(count_, false);
+    launch.block_flops.assign(launch.counting ? launch.grid.count() : 0, 0);
     started_.resize(count_);
     do {  // Steps of this size visit every cluster once.
       step_ = 1 + roll(count_);
@@ -138,6 +140,7 @@ class Scheduler {
         ++cluster;
         continue;
       }
+      if (launch_.counting) count_cluster(*cluster);
       cluster = resident_.erase(cluster);
       ++ended_;
     }

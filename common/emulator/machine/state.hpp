@@ -80,6 +80,11 @@ struct Warp {
   int register_count = 0;       ///< For `setmaxnreg`. It is 0 if ptxas ignores that instruction.
   std::uint32_t waited_for_grid_at = 0;  ///< The time of its `griddepcontrol.wait`.
 
+  // These three are kept only for the counters.
+  std::uint64_t flops = 0;
+  std::vector<Slot> loading;  ///< The results of global loads that are not used yet, oldest first.
+  bool is_producer = false;   ///< It has started a TMA load.
+
   std::uint32_t agent = 0;  ///< Its number in the cluster's clocks.
   std::uint32_t now = 1;
   Clock seen;

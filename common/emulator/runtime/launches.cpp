@@ -146,6 +146,7 @@ void launch_kernel(const void* host_address, const cudaLaunchConfig_t& config, v
   launch.parameters.data = parameters.data();
   launch.printed = &unflushed_output();
   launch.finds_races = settings().finds_races;
+  launch.watched = settings().watched;
   launch.counting =
       settings().prints_counters || !settings().counters_file.empty() || settings().summarise;
   if (cooperative) {

@@ -44,6 +44,30 @@ class Counters(unittest.TestCase):
         for key in counters.METRICS:
             self.assertEqual(sum(line[key] for line in launch["lines"]), launch[key])
 
+    def launch_of(self, chapter, shape):
+        with tempfile.TemporaryDirectory() as scratch:
+            path = Path(scratch) / "counters.json"
+            run(chapter, "--shape", shape, "--counters-json", path)
+            return json.loads(path.read_text())
+
+    def test_flops_overlap_a_load_only_in_a_kernel_that_loads_ahead(self):
+        plain = self.launch_of("09_swizzling", "128x128x512")
+        pipelined = self.launch_of("10_async_copies", "128x128x512")
+        self.assertEqual(plain["overlapped_flops"], 0)
+        self.assertEqual(pipelined["overlapped_flops"], pipelined["flops"] * 7 // 8)
+
+    def test_the_busiest_of_four_sms_takes_two_of_five_blocks(self):
+        launch = self.launch_of("03_shared_memory", "32x160x32")
+        self.assertEqual((launch["grid"][0], launch["busiest_sm_flops"]), (5, 2 * 2 * 32**3))
+
+    def test_a_specialised_producer_does_no_arithmetic(self):
+        self.assertGreater(self.launch_of("11_tma_wgmma", "128x128x64")["producer_flops"], 0)
+        launch = self.launch_of("12_warp_specialization", "128x128x64")
+        self.assertEqual(launch["producer_flops"], 0)
+        flops = {name: counts.get("flops", 0) for name, counts in launch["opcodes"].items()}
+        self.assertEqual(sum(flops.values()), launch["flops"])
+        self.assertRegex(max(flops, key=flops.get), r"^wgmma\.mma_async")
+
     def test_a_file_that_cannot_be_written_is_refused(self):
         process = run("01_naive", "--counters-json", "/no/such/folder/counters.json")
         self.assertEqual(process.returncode, 2)

@@ -3,15 +3,13 @@
 import codecs
 import json
 import os
-import re
 import subprocess
 import tempfile
 import unittest
 from pathlib import Path
 
-from common.tests.programs import BIN, ROOT
+from common.tests.programs import PRESET, ROOT
 
-PRESET = re.fullmatch(r"build(?:-(\w+))?", BIN.parent.name) if BIN.parents[1] == ROOT else None
 PROGRAM = """#include <cstdio>
 #include "beside.h"
 extern "C" int cublasCreate_v2(void*);
@@ -48,7 +46,7 @@ class RunFile(unittest.TestCase):
         return subprocess.run(
             [ROOT / "run", name, "--cpu", *flags],
             cwd=self.folder,
-            env={**os.environ, "LADDER_PRESET": PRESET[1] or "default"},
+            env={**os.environ, "LADDER_PRESET": PRESET},
             capture_output=True,
             text=True,
             check=False,

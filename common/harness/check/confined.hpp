@@ -16,14 +16,15 @@ inline decltype(Kernel::launch) confined(const Job& job, decltype(Kernel::launch
       for (std::size_t i = 0; i < views.size(); ++i) {
         const View& view = views[i];
         matrices.push_back({std::string(specs[i].name), reinterpret_cast<std::uintptr_t>(view.data),
-                            view.rows, view.cols, view.stride, size_of(view.type), writable});
+                            view.rows, view.cols, view.stride, size_of(view.type), writable,
+                            job.shape_pattern() == "N"});
       }
     };
     add(job.outputs(job.default_shape()), call.outputs, true);
     add(job.inputs(job.default_shape()), call.inputs, false);
     if (const std::int64_t bytes = std::ssize(call.workspace); bytes > 0) {
       matrices.push_back({"the workspace", reinterpret_cast<std::uintptr_t>(call.workspace.data()),
-                          1, bytes, bytes, 1, true});
+                          1, bytes, bytes, 1, true, true});
     }
     emulator::lend(matrices);
     try {

@@ -165,6 +165,9 @@ Verdict Testbed::judge_outputs(Status status, std::size_t count) {
     const Comparison comparison = compare_elements(place_, got, expected, tolerance(i));
     verdict.error = comparison.relative_error();
     if (comparison.bad() > 0) {
+      const auto [row, col] = got.position(comparison.first_bad);
+      verdict.first_wrong =
+          static_cast<const std::byte*>(got.data) + (row * got.stride + col) * size_of(got.type);
       verdict.detail = fmt::format(
           "in {}, {}", outputs_[i].name(),
           explain_failure(place_, got, expected, tolerance(i), tiling_.block_m, tiling_.block_n));

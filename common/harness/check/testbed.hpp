@@ -22,6 +22,7 @@ struct Verdict {
   Outcome outcome = Outcome::passed;
   std::string detail = {};
   double error = std::numeric_limits<double>::quiet_NaN();  ///< Relative L2, against fp64.
+  const void* first_wrong = nullptr;  ///< The first wrong element, if that is why it failed.
 
   [[nodiscard]] bool passed() const { return outcome == Outcome::passed; }
   [[nodiscard]] bool failed() const { return outcome == Outcome::failed; }
