@@ -5,7 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 # shellcheck source=scripts/setup.sh
 source scripts/setup.sh
 build_dir=$1
-folders=(bench chapters common docs library scripts)
+folders=(bench chapters common docs learn library scripts)
 
 # Older versions of clang cannot parse CUDA 13's headers.
 need_program clang-format-22 clang-format-22 "Install clang-format 22"
@@ -34,7 +34,7 @@ echo "shellcheck"
 shellcheck -x run .ci/run scripts/*.sh library/tests/*.sh
 
 # The download and mypy keep one core busy at most, so they run beside clang-tidy.
-lint_python &
+{ lint_python && scripts/lint_site.sh "$build_dir"; } &
 python_linters=$!
 trap wait EXIT
 

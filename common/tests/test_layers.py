@@ -15,6 +15,7 @@ LAYERS = (
     ("common/jobs",),
     ("chapters",),
     ("library", "bench"),
+    ("learn",),
     ("docs",),
 )
 LEVELS = {folder: level for level, folders in enumerate(LAYERS) for folder in folders}

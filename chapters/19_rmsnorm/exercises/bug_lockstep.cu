@@ -1,0 +1,37 @@
+/// @file
+/// Find the bug. Reductions like this one were in the textbooks for years, and a GPU usually still
+/// gets them right.
+///
+/// Since Volta, CUDA has not promised what its comment assumes.
+
+#include "chapters/19_rmsnorm/exercises/norm_kernel.cuh"
+
+using namespace ladder;
+
+/// Returns the sum of all the block's values, to every thread.
+__device__ float block_sum(float value) {
+  __shared__ float partial[threads];
+  const int thread = threadIdx.x;
+  partial[thread] = value;
+  __syncthreads();
+  if (thread < warp_size) {
+    for (int other = thread + warp_size; other < threads; other += warp_size) {
+      partial[thread] += partial[other];
+    }
+#if SKELETON
+    // A warp's lanes run in lockstep, so these rounds need no barrier.
+#endif
+    for (int half = warp_size / 2; half > 0; half /= 2) {
+#if !SKELETON
+      __syncwarp();  // This round reads what other lanes wrote in the last.
+#endif
+      if (thread < half) partial[thread] += partial[thread + half];
+    }
+  }
+  __syncthreads();
+  return partial[0];
+}
+
+Status solve(const AddNorm<bf16>& args, const Context& context) {
+  return launch<norm_kernel<block_sum>>({args.out.rows, threads}, context, args);
+}

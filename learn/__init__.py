@@ -1,0 +1,1 @@
+"""The graded exercises of `./run learn`. See docs/learn.md."""

@@ -1,0 +1,139 @@
+"""Grades every exercise's solution, skeleton and slow answers, as ./run learn does a reader's."""
+
+import difflib
+import os
+import re
+import tempfile
+import threading
+import unittest
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+
+from learn import compiler, feedback
+from learn.catalogue import all_exercises, exercises_of
+from learn.grading import judge
+from learn.measures import MEASURES
+
+EXERCISES = all_exercises()
+# To work on a few: LADDER_EXERCISES="map guard" ./run test -R learn.test_exercises
+CHOSEN = [EXERCISES[name] for name in os.environ.get("LADDER_EXERCISES", "").split() or EXERCISES]
+SCRATCH = tempfile.TemporaryDirectory()
+LOCKS = {name: threading.Lock() for name in EXERCISES}
+
+
+@cache
+def compiled(name, version):
+    folder = Path(tempfile.mkdtemp(dir=SCRATCH.name))
+    source = folder / f"{name}.cu"
+    source.write_text(EXERCISES[name].text(version), encoding="utf-8")
+    library, warnings = compiler.for_emulator(source, EXERCISES[name].task, folder)
+    assert version == "NAIVE" or not warnings, warnings
+    return library
+
+
+def verdict_on(exercise, answer):
+    """Grades a chapter's kernel (`05`), a step (`05.2`), a version of this exercise (`naive`), or
+    another exercise's solution or version (`map`, `map:naive`)."""
+    if answer[0].isdigit():
+        chapter, _, step = answer.partition(".")
+        return judge(
+            exercise, [compiler.BUILD / "chapter_grader", exercise.task, chapter, step or "0"]
+        )
+    if answer in ("solution", "skeleton", "naive"):
+        answer = f"{exercise.name}:{answer}"
+    name, _, version = answer.partition(":")
+    with LOCKS[name]:
+        library = compiled(name, version.upper() or "SOLUTION")
+    return judge(exercise, [compiler.BUILD / "grader", library])
+
+
+def verdicts_on(exercise):
+    answers = ["solution", "skeleton", *exercise.too_slow, *exercise.fast_enough]
+    if exercise.kind == "the idea":
+        answers.append(last_chapter(exercise))
+    return {answer: verdict_on(exercise, answer) for answer in dict.fromkeys(answers)}
+
+
+def last_chapter(exercise):
+    return f"{int(exercise.chapter[:2]) - 1:02}"
+
+
+class Graded(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.addClassCleanup(SCRATCH.cleanup)
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            cls.verdicts = list(zip(CHOSEN, pool.map(verdicts_on, CHOSEN)))
+
+    def assert_verdict(self, holds, exercise, answer, verdict):
+        with self.subTest(exercise.name, answer=answer):
+            self.assertTrue(holds, "\n" + feedback.describe(verdict, exercise, Path(__file__)))
+
+    def test_each_solution_passes_and_so_do_other_kernels_with_the_same_idea(self):
+        for exercise, verdicts in self.verdicts:
+            for answer in ("solution", *exercise.fast_enough):
+                self.assert_verdict(verdicts[answer].passed, exercise, answer, verdicts[answer])
+
+    def test_each_skeleton_compiles_and_fails_as_its_kind_should(self):
+        for exercise, verdicts in self.verdicts:
+            verdict = verdicts["skeleton"]
+            self.assert_verdict(not verdict.passed, exercise, "skeleton", verdict)
+            if exercise.kind == "make it fast":
+                self.assert_verdict(verdict.right, exercise, "skeleton", verdict)
+            if exercise.kind == "find the bug":
+                at_a_line = rf"(?s)({exercise.fault}).*/{exercise.name}\.cu:\d+"
+                found = exercise.fault and re.search(at_a_line, verdict.wrong)
+                self.assert_verdict(found, exercise, "skeleton", verdict)
+
+    def test_a_right_but_naive_answer_misses_each_limit(self):
+        for exercise, verdicts in self.verdicts:
+            missed = set()
+            for answer in exercise.too_slow:
+                verdict = verdicts[answer]
+                self.assert_verdict(verdict.right and not verdict.passed, exercise, answer, verdict)
+                missed |= {reading.limit for reading in verdict.readings if not reading.met}
+            with self.subTest(exercise.name):
+                self.assertEqual(set(exercise.budget) - missed, set())
+
+    def test_the_last_chapters_kernel_does_not_pass_this_ones_idea(self):
+        for exercise, verdicts in self.verdicts:
+            if exercise.kind == "the idea":
+                verdict = verdicts[last_chapter(exercise)]
+                self.assert_verdict(not verdict.passed, exercise, last_chapter(exercise), verdict)
+
+
+class Written(unittest.TestCase):
+    def test_each_chapter_with_a_kernel_has_its_idea_to_write(self):
+        # Readers' own chapters are numbered from 30.
+        for kernel in compiler.ROOT.glob("chapters/[012]*/kernel.cu"):
+            self.assertIn("the idea", [one.kind for one in exercises_of(kernel.parent)], kernel)
+
+    def test_an_idea_takes_five_to_forty_lines(self):
+        for one in EXERCISES.values():
+            if one.kind == "the idea":
+                diff = difflib.ndiff(*(one.text(v).splitlines() for v in ("SKELETON", "SOLUTION")))
+                with self.subTest(one.name):
+                    self.assertIn(sum(line.startswith("+ ") for line in diff), range(5, 41))
+
+    def test_each_has_two_or_three_hints_and_a_skeleton_without_the_marks(self):
+        for one in EXERCISES.values():
+            with self.subTest(one.name):
+                self.assertIn(len(one.hints), (2, 3))
+                self.assertNotRegex(one.text("SKELETON"), "SKELETON|NAIVE|NOLINT")
+                self.assertNotIn("TODO", one.text("SOLUTION"))
+                self.assertLessEqual({limit.case for limit in one.budget}, {"", *one.measured})
+
+    def test_the_pages_have_the_count_of_exercises_and_every_measure(self):
+        readme, page = (
+            (compiler.ROOT / n).read_text("utf-8") for n in ("README.md", "docs/learn.md")
+        )
+        self.assertRegex(readme, rf"\b{len(EXERCISES)}\s+\[exercises")
+        self.assertEqual([name for name in MEASURES if f"`{name}`" not in page], [])
+        for one in EXERCISES.values():
+            lesson = (one.folder / "README.md").read_text(encoding="utf-8")
+            self.assertIn(f"./run learn {one.name}`", lesson)
+
+    def test_every_file_is_an_exercise(self):
+        files = compiler.ROOT.glob("chapters/*/exercises/*.cu")
+        self.assertEqual({path.stem for path in files}, set(EXERCISES))
