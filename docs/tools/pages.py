@@ -22,6 +22,7 @@ from docs.tools.selection import form_rows, showing, step_rows
 from docs.tools.tables import (
     bandwidth,
     counters,
+    exercises,
     fit,
     fp8,
     norms,
@@ -112,6 +113,8 @@ def block(words: list[str], page: Path, card: Card, root: Path) -> str:
         return bandwidth.block(card)
     if kind == "fit":
         return fit.held_out(root)
+    if kind == "exercises":
+        return exercises.of_course(page, root) if arguments else exercises.of_lesson(page)
     if kind == "headline":
         return timings.headline(card)
     if kind == "chapters":
