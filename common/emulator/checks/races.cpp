@@ -66,9 +66,10 @@ std::string describe_other(const Warp& warp, int lane, const Stamp& other, bool 
   const std::string_view opcode = instruction_numbered(other.instruction).statement->opcode;
   const std::uint32_t agent = other.agent % agents_per_cluster;
   if (other.is(Stamp::in_flight) || agent >= warp.cluster().warps.size()) {
-    return fmt::format("which {} may still be {}: this thread has not waited for it",
-                       opcode == "cp" ? "an asynchronous copy" : "an st.async",
-                       wrote ? "writing" : "reading");
+    return fmt::format(
+        "which {} may still be {}: either this thread has not waited for it, or it was started too "
+        "soon",
+        opcode == "cp" ? "an asynchronous copy" : "an st.async", wrote ? "writing" : "reading");
   }
   const std::size_t warps = warp.block->warps.size();
   const std::uint32_t cluster = other.agent / agents_per_cluster;
@@ -81,7 +82,7 @@ std::string describe_other(const Warp& warp, int lane, const Stamp& other, bool 
   const std::string_view did = wrote ? "wrote" : "read";
   if (same_block) {
     return fmt::format("which {} {}, with no {} in between", who, did,
-                       same_warp ? "__syncwarp or barrier" : "barrier");
+                       same_warp ? "__syncthreads or __syncwarp" : "barrier");
   }
   return fmt::format("which {} of {} {}, and nothing orders the two blocks", who,
                      name_block(launch, launch.block_index(cluster, rank)), did);
@@ -101,7 +102,7 @@ std::string other_line(const Stamp& other, std::string_view what) {
       report(warp, lane, warp.here,
              fmt::format("race: {} {}, {}", writes ? "writes" : "reads", name_place(region, offset),
                          describe_other(warp, lane, other, wrote))) +
-      other_line(other, wrote ? "the write" : "the read"));
+      other_line(other, wrote ? "the write" : "the read") + barrier_notes(*warp.block));
 }
 
 /// Returns whether a region can have races, and makes sure that it has a shadow if so.

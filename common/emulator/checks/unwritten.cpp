@@ -13,6 +13,22 @@ std::uint32_t* taints_at(const Place& place) {
   return &block.shared_taints[offset_of(place.region->address) + place.offset];
 }
 
+std::string report_read(const Origin& read) {
+  if (read.write.time != 0) return early_read_report(read);
+  const auto at_read = [&](const std::string& text) {
+    return report(*read.warp, read.lane, {read.instruction}, text);
+  };
+  if (read.region == nullptr) {
+    return at_read(
+        fmt::format("undefined: a shuffle reads lane {}, which has exited, does not exist or is "
+                    "not in the mask",
+                    read.offset));
+  }
+  return at_read(fmt::format("uninitialised: reads {}, which nobody has written",
+                             name_place(*read.region, read.offset))) +
+         barrier_notes(*read.warp->block);
+}
+
 }  // namespace
 
 std::uint32_t add_origin(Cluster& cluster, const Origin& origin) {
@@ -89,12 +105,7 @@ void report_use(Warp& warp, std::uint32_t origin) {
   warp.sleep(warp.live, [] { return ""; });
   warp.gathered = 0;
   if (cluster.held_report) return;
-  const Origin& read = cluster.origins[origin - 1];
-  const std::string cause =
-      read.write.time != 0 ? early_read_report(read)
-                           : report(*read.warp, read.lane, {read.instruction},
-                                    fmt::format("uninitialised: reads {}, which nobody has written",
-                                                name_place(*read.region, read.offset)));
+  const std::string cause = report_read(cluster.origins[origin - 1]);
   const std::string use = trace(lines_of(*warp.here.instruction));
   cluster.held_report = use.empty() ? cause : fmt::format("{}\n  the value is used{}", cause, use);
 }

@@ -150,11 +150,14 @@ std::string Profile::summary() const {
                               total.shared_loads.excess + total.shared_stores.excess));
   }
   add("registers",
-      resources
-          ? fmt::format("{} a thread, {} bytes spilled; occupancy {:.0f}% on Hopper, limited by {}",
-                        resources->registers, resources->spill_store_bytes,
-                        100 * occupancy.fraction, occupancy.limit)
-          : "unknown, because " LADDER_PTXAS " did not compile the kernel");
+      resources ? fmt::format(
+                      "{} a thread, {} bytes spilled{}; occupancy {:.0f}% on Hopper, limited by {}",
+                      resources->registers, resources->spill_store_bytes,
+                      resources->stack_bytes == 0
+                          ? ""
+                          : fmt::format(", {} bytes in local memory", resources->stack_bytes),
+                      100 * occupancy.fraction, occupancy.limit)
+                : "unknown, because " LADDER_PTXAS " did not compile the kernel");
   add("worst", worst_line(*this));
   return text;
 }

@@ -55,6 +55,7 @@ std::string Profile::json() const {
   json["busiest_sm_flops"] = busiest_sm_flops(launch);
   json["producer_flops"] = launch.producer_flops;
   json["registers"] = resources ? Json(resources->registers) : Json();
+  json["stack_bytes"] = resources ? Json(resources->stack_bytes) : Json();
   json["spill_store_bytes"] = resources ? Json(resources->spill_store_bytes) : Json();
   json["spill_load_bytes"] = resources ? Json(resources->spill_load_bytes) : Json();
   json["occupancy"] = resources ? Json(occupancy.fraction) : Json();

@@ -14,11 +14,18 @@ int threads_expected(const Block& block, const Gate& gate) {
   return gate.expected == 0 ? block.live : gate.expected;
 }
 
-void open_if_full(const Block& block, Gate& gate) {
+void open_if_full(Block& block, Gate& gate) {
   if (gate.arrivals.empty() || gate.arrived < threads_expected(block, gate)) return;
+  if (&gate == block.gates.data() && gate.expected == 0) {
+    block.absent_from_barrier = block.cluster->launch->block.count() - block.live;
+    block.last_barrier.fill(gate.arrivals.front().instruction);
+    for (const Gate::Arrival& arrival : gate.arrivals) {
+      if (arrival.instruction != block.last_barrier[0]) block.last_barrier[1] = arrival.instruction;
+    }
+  }
   int voters = 0;
   for (const Gate::Arrival& arrival : gate.arrivals) voters += std::popcount(arrival.lanes);
-  for (const auto& [warp, lanes, waits, tell] : gate.arrivals) {
+  for (const auto& [warp, lanes, waits, instruction, tell] : gate.arrivals) {
     if (!waits) continue;
     acquire(*warp, gate.clock);
     warp->wake(lanes);
@@ -57,7 +64,7 @@ Action block_barrier(Decoder& d) {
     // A barrier with a count takes a warp for 32 threads, even if some have exited.
     gate.arrived += gate.expected != 0 && lanes == warp.live ? warp_size : std::popcount(lanes);
     gate.votes += std::popcount(lanes & warp.test(vote));
-    gate.arrivals.push_back({&warp, lanes, waits, {}});
+    gate.arrivals.push_back({&warp, lanes, waits, warp.here.instruction, {}});
     if (reduces) {
       gate.arrivals.back().tell = [&to = warp[result], lanes, reduction](int votes, int voters) {
         if (reduction == "popc") return to.assign(lanes, [=](int) { return votes; });

@@ -102,10 +102,12 @@ Action wait_for_phase(Decoder& d, Space space) {
       warp.sleep(same, [&warp, &barrier, parity, at = addresses[lane], lane] {
         const Place place = locate_shared(warp, lane, at, mbarrier_access);
         return fmt::format(
-            "for parity {} of the mbarrier at {}, whose phase {} lacks {} of {} arrivals and {} "
-            "bytes",
+            "for parity {} of the mbarrier at {}, whose phase {} lacks {} of {} arrivals and {}",
             parity, name_place(*place.region, place.offset), barrier.phase,
-            barrier.missing_arrivals, barrier.arrivals, barrier.missing_bytes);
+            barrier.missing_arrivals, barrier.arrivals,
+            barrier.missing_bytes < 0
+                ? fmt::format("has got {} bytes more than were announced", -barrier.missing_bytes)
+                : fmt::format("{} bytes", barrier.missing_bytes));
       });
     }
   };
@@ -157,7 +159,8 @@ void arrive(Warp& warp, int lane, Mbarrier& barrier, int arrivals) {
   if (arrivals > barrier.missing_arrivals) {
     fault(warp, lane,
           fmt::format("one arrival too many: an mbarrier that takes {} a phase has {} already, and "
-                      "still waits for {} bytes",
+                      "still waits for {} bytes. If its count is right, this thread's last wait "
+                      "may have ended too soon: check that barrier's parity and count",
                       barrier.arrivals, barrier.arrivals - barrier.missing_arrivals,
                       barrier.missing_bytes));
   }

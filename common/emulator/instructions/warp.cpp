@@ -29,21 +29,30 @@ struct Meeting {
 struct Exchange::Party {
   Mask lanes;
   const Meeting* meeting;
-  Frame* frame;
+  Site site;
 };
 
 namespace {
 
-void hand_out(const Exchange& exchange, const Exchange::Party& party, Mask present) {
+void hand_out(Warp& warp, const Exchange::Party& party, Mask present) {
+  const Exchange& exchange = warp.exchange;
   const Meeting& meeting = *party.meeting;
-  Frame& frame = *party.frame;
+  Frame& frame = *party.site.frame;
   const Mask tainted = lanes_where([&](int lane) { return exchange.origin[lane] != 0; }) & present;
   for (const int lane : each(party.lanes & present)) {
     const auto [value, flag, sources] = meeting.share(exchange, present, lane);
     frame.registers[meeting.value].set(lane, value);
     frame.registers[meeting.flag].set_predicate(bit(lane), flag ? all_lanes : 0);
-    const u32 origin =
-        (sources & tainted) == 0 ? 0 : exchange.origin[first_lane(sources & tainted)];
+    u32 origin = (sources & tainted) == 0 ? 0 : exchange.origin[first_lane(sources & tainted)];
+    if (const Mask absent = sources & ~present; absent != 0) {
+      origin = add_origin(warp.cluster(), {&warp,
+                                           lane,
+                                           party.site.instruction,
+                                           nullptr,
+                                           static_cast<u64>(first_lane(absent)),
+                                           {},
+                                           false});
+    }
     set_origin(frame, meeting.value, lane, origin);
     set_origin(frame, meeting.flag, lane, meeting.value == discarded ? origin : 0);
   }
@@ -69,7 +78,7 @@ Action meet(Decoder& d, Meeting meeting) {
     for (std::size_t i = 0; i < meeting.inputs.size(); ++i)
       exchange.in[i].copy(lanes, warp[meeting.inputs[i]], true);
     const auto party =
-        std::make_shared<Exchange::Party>(Exchange::Party{lanes, &meeting, warp.here.frame});
+        std::make_shared<Exchange::Party>(Exchange::Party{lanes, &meeting, warp.here});
     exchange.parties.push_back(party);
     finish_exchanges(warp);
     if (party->lanes == 0) return;
@@ -182,7 +191,7 @@ void finish_exchanges(Warp& warp) {
       rest &= ~present;
       if ((members & warp.live & ~present) != 0) continue;
       for (const auto& other : exchange.parties) {
-        hand_out(exchange, *other, present);
+        hand_out(warp, *other, present);
         other->lanes &= ~present;
       }
       synchronise_lanes(warp, present);

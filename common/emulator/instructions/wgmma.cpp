@@ -174,6 +174,10 @@ void check_wgmmas_at_exit(const Warp& warp) {
     if ((i < warps.size() ? warps[i]->wgmmas.started() : 0) != first.wgmmas.started()) {
       fault(first, 0, "exits, and not all four warps of its warpgroup have run the same wgmmas");
     }
+    if (first.wgmmas.has_uncommitted(0)) {
+      fault(first, 0,
+            "exits with a wgmma that no wgmma.commit_group followed, so no wait covered it");
+    }
   }
 }
 

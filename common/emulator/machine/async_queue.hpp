@@ -49,6 +49,11 @@ class AsyncQueue {
   /// Returns some lanes that have an unfinished operation, if any have.
   [[nodiscard]] Mask busy() const { return operations_.empty() ? 0 : operations_.front().lanes; }
 
+  /// Says whether an operation that this lane started is in no group, so that no wait can cover it.
+  [[nodiscard]] bool has_uncommitted(int lane) const {
+    return !operations_.empty() && operations_.back().group[lane] == committed_[lane];
+  }
+
  private:
   struct Operation {
     std::uint64_t number;

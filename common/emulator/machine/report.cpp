@@ -99,6 +99,24 @@ std::string name_thread(const Launch& launch, int thread) {
   return "thread " + name_index(launch.block, launch.block.unravel(thread));
 }
 
+std::string barrier_notes(const Block& block) {
+  std::string text;
+  if (block.absent_from_barrier > 0) {
+    text += fmt::format("\n  {} of the block's threads had exited before its last __syncthreads",
+                        block.absent_from_barrier);
+  }
+  if (const auto [one, other] = block.last_barrier; one != other) {
+    const std::string first = trace(lines_of(*one));
+    const std::string second = trace(lines_of(*other));
+    if (first != second) {
+      text += fmt::format(
+          "\n  some threads skipped a __syncthreads: the last barrier paired one{}\n  with one{}",
+          first, second);
+    }
+  }
+  return text;
+}
+
 std::string name_store(const Warp& warp, int lane) {
   return fmt::format("{} of {}{}", name_thread(warp.launch(), warp.thread(lane)),
                      name_block(warp.launch(), warp.block->index), trace_of(warp.here));

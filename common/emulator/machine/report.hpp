@@ -22,6 +22,9 @@ std::string deadlock_report(const Cluster& cluster);
 std::string name_block(const Launch& launch, const Dim3& index);
 /// "thread 7", or "thread (7, 1)".
 std::string name_thread(const Launch& launch, int thread);
+/// Returns further lines for a report, if not all the block's threads came to the same
+/// `__syncthreads` the last time. That is often the cause, though it is no fault in itself.
+std::string barrier_notes(const Block& block);
 /// "thread 7 of block 3", and then the source lines of the store that it is running.
 std::string name_store(const Warp& warp, int lane);
 /// "byte 64 of the shared array tile, which has 1024 bytes".

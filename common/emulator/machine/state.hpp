@@ -115,6 +115,7 @@ struct Gate {
     Warp* warp;
     Mask lanes;
     bool waits;
+    const Instruction* instruction;
     std::function<void(int votes, int voters)> tell;  ///< For `bar.red`.
   };
   std::vector<Arrival> arrivals;
@@ -161,6 +162,10 @@ struct Block {
   std::map<std::uint32_t, Mbarrier> mbarriers;  ///< By their offsets in shared memory.
   Clock fenced;                                 ///< The writes that a proxy fence has covered.
 
+  // These two explain a report, and are set each time that a `__syncthreads` opens.
+  int absent_from_barrier = 0;                       ///< The threads that had exited by then.
+  std::array<const Instruction*, 2> last_barrier{};  ///< They differ if the threads waited apart.
+
   /// An SM's registers are in four parts, and every fourth warp shares one.
   struct RegisterPool {
     int spare = 0;  ///< For each lane of one warp.
@@ -188,7 +193,7 @@ struct Origin {
   const Warp* warp;
   int lane;
   const Instruction* instruction;
-  const Region* region;
+  const Region* region;  ///< It is null for a shuffle, whose `offset` is the lane that it read.
   std::uint64_t offset;
   Stamp write;  ///< The write that the read came too early for, if there was one.
   bool unfenced;

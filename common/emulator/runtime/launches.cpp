@@ -89,6 +89,10 @@ void check_launch(const DeviceFunction& function, const Launch& launch) {
       std::max(launch.kernel->directive("maxntid"), launch.kernel->directive("reqntid"));
   need(bound == 0 || threads <= bound, cudaErrorInvalidValue,
        fmt::format("its __launch_bounds__ allow {} threads, not {}", bound, threads));
+  need(function.max_dynamic_shared_bytes() >= 0, cudaErrorInvalidValue,
+       fmt::format("its __shared__ variables take {} bytes, and may take {}: only dynamic shared "
+                   "memory can be larger",
+                   launch.kernel->static_shared_bytes, shared_bytes_without_opt_in));
   need(
       launch.dynamic_shared_bytes <= function.max_dynamic_shared_bytes(), cudaErrorInvalidValue,
       fmt::format(

@@ -241,6 +241,15 @@ HOST_CASE(error_codes) {
   assert(cudaPeekAtLastError() == cudaErrorMemoryAllocation && cudaGetLastError() != cudaSuccess);
 }
 
+KERNEL_CASE(shuffle_whose_undefined_result_is_not_used, 1, 20) {
+  float sum = 1;
+  for (unsigned step = 16; step > 0; step /= 2) {
+    const float other = __shfl_down_sync(0xfffff, sum, step);
+    if (threadIdx.x + step < blockDim.x) sum += other;
+  }
+  assert(threadIdx.x != 0 || sum == 20);
+}
+
 KERNEL_CASE(prints, 1, 2) {
   printf("%u|%5.2f|%-4s|%c|%lld|%#x|%e|%%\n", threadIdx.x, 2.5F, "ab", 'z', -(1LL << 40), 255,
          1e-3);

@@ -47,6 +47,22 @@ KERNEL_CASE(unwritten_through_a_shuffle, 1, 32) {
   if (threadIdx.x == 0) data[0] = sum;
 }
 
+KERNEL_CASE(unwritten_after_an_early_return, 1, 64) {
+  __shared__ float tile[64];
+  if (threadIdx.x >= 40) return;
+  tile[threadIdx.x] = 1;
+  __syncthreads();
+  // Reports: uninitialised.*24 of the block's threads had exited before its last __syncthreads
+  data[threadIdx.x] = tile[63 - threadIdx.x];
+}
+
+KERNEL_CASE(shuffle_from_a_lane_that_left, 1, 32) {
+  if (threadIdx.x == 16) return;
+  // Reports: thread 0: undefined: a shuffle reads lane 16, which has exited
+  const float other = __shfl_xor_sync(~0U, 1.0F, 16);
+  if (threadIdx.x == 0) data[0] = fmaxf(other, 0);
+}
+
 KERNEL_CASE(histogram_not_cleared, 1, 32) {
   __shared__ int bins[4];
   // Reports: uninitialised: reads byte 0 of the shared variable bins
@@ -117,9 +133,21 @@ KERNEL_CASE(write_before_the_barrier, 1, 64) {
   data[threadIdx.x] = tile[0];
 }
 
+KERNEL_CASE(barrier_that_one_warp_skips, 1, 64) {
+  __shared__ float tile[64];
+  if (threadIdx.x < 32) {
+    // Reports: race: .* some threads skipped a __syncthreads
+    __syncthreads();
+    tile[threadIdx.x] = 1;
+  }
+  __syncthreads();
+  data[threadIdx.x] = tile[threadIdx.x % 32];
+}
+
 KERNEL_CASE(lanes_out_of_step, 1, 32) {
   shared().tile[threadIdx.x] = 1;
-  // Reports: thread 0: race: .* which thread 1 wrote, with no __syncwarp or barrier in between
+  // Reports: thread 0: race: .* which thread 1 wrote, with no __syncthreads or __syncwarp in
+  // between
   data[threadIdx.x] = shared().tile[threadIdx.x ^ 1];
 }
 
@@ -260,7 +288,7 @@ HOST_CASE(source_overwritten) { launch_with(Slip::overwrite, data); }
 HOST_CASE(store_not_awaited) { launch_with(Slip::no_wait, data); }
 HOST_CASE(load_not_awaited) { launch_with(Slip::load, data); }
 
-__global__ void slip_with_wgmma(float* data, bool fences, int idle_warp, bool waits) {
+__global__ void slip_with_wgmma(float* data, bool fences, int idle_warp, bool commits) {
   for (int i = threadIdx.x; i < 2048; i += blockDim.x) shared_memory<float[2048]>()[i] = 0;
   if (fences) ptx::fence_proxy_async();
   __syncthreads();
@@ -268,13 +296,15 @@ __global__ void slip_with_wgmma(float* data, bool fences, int idle_warp, bool wa
   ptx::WgmmaAccumulator<8> acc = {};
   // Reports in wgmma_without_a_proxy_fence: missing proxy fence: wgmma reads byte
   if (ptx::warp_index() != idle_warp) ptx::wgmma_mma_async<fp16, 8>(acc, tile, tile, true);
-  ptx::wgmma_commit_group();
-  if (waits) ptx::wgmma_wait_group<0>(acc);
+  if (commits) ptx::wgmma_commit_group();
+  ptx::wgmma_wait_group<0>(acc);
   data[threadIdx.x] = acc[0][0];
   // Reports in wgmma_by_three_warps: not all four warps
+  // Reports in wgmma_never_committed: a wgmma that no wgmma.commit_group followed
 }
 
 HOST_CASE(wgmma_without_a_proxy_fence) { slip_with_wgmma<<<1, 128, 8192>>>(data, false, -1, true); }
+HOST_CASE(wgmma_never_committed) { slip_with_wgmma<<<1, 128, 8192>>>(data, true, -1, false); }
 HOST_CASE(wgmma_by_three_warps) { slip_with_wgmma<<<1, 128, 8192>>>(data, true, 2, true); }
 
 __global__ void read_too_soon(float* data) {
