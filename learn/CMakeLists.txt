@@ -28,7 +28,8 @@ foreach(library IN LISTS libraries ITEMS ladder_tune ladder_core fmt::fmt CUDA::
   list(APPEND timer "$<TARGET_FILE:${library}>" "-Wl,-rpath,$<TARGET_FILE_DIR:${library}>")
 endforeach()
 list(APPEND timer -Wl,--end-group -pthread -ldl -lrt)
-file(GENERATE OUTPUT timer.link CONTENT "$<JOIN:${timer},\n>\n")
+list(JOIN timer "\n" timer)
+file(GENERATE OUTPUT timer.link CONTENT "${timer}\n")
 add_custom_target(timer)
 add_dependencies(timer ladder_timed_chapter ladder_main grader)
 

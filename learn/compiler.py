@@ -14,7 +14,8 @@ from bench.results import ROOT
 BUILD = ROOT / os.environ.get("LADDER_BUILD_DIR", "build") / "learn"
 COMPILE_SECONDS = 120
 QUIET_SECONDS = 3
-UNUSED = "177,550"  # A skeleton declares what its gap is going to use.
+# A skeleton declares what its gap is going to use, and threadIdx is unsigned where an index is not.
+HARMLESS = "177,550,2361"
 
 
 class CompileError(Exception):
@@ -51,9 +52,11 @@ def call(*command: str | Path, scratch: Path) -> str:
         )
     except subprocess.TimeoutExpired:
         raise CompileError(f"the compiler had not finished after {COMPILE_SECONDS} s") from None
+    # nvcc reads the file once for the GPU and once for the host, and gives each warning both times.
+    said = "\n\n".join(dict.fromkeys(process.stdout.strip().split("\n\n")))
     if process.returncode != 0:
-        raise CompileError(process.stdout.strip())
-    return process.stdout.strip()
+        raise CompileError(said)
+    return said
 
 
 def compilers() -> list[str]:
@@ -77,8 +80,8 @@ def compile_answer(source: Path, task: str, scratch: Path, code: str) -> str:
     nvcc, cxx = compilers()
     return call(
         *(nvcc, "-ccbin", os.environ.get("CUDAHOSTCXX") or cxx, "-std=c++20", "-I.", "-lineinfo"),
-        *(f"--generate-code={code}", "--no-compress", f"--diag-suppress={UNUSED}"),
-        *("--extended-lambda", "--expt-relaxed-constexpr", "-Xcompiler=-fPIC"),
+        *(f"--generate-code={code}", "--no-compress", f"--diag-suppress={HARMLESS}"),
+        *("--extended-lambda", "--expt-relaxed-constexpr", "-Xcompiler=-fPIC,-Wno-narrowing"),
         *("-c", wrapper, "-o", scratch / "answer.o"),
         scratch=scratch,
     )

@@ -11,6 +11,7 @@ from pathlib import Path
 from bench.program import printable
 from learn.catalogue import Exercise
 from learn.grading import Reading, Verdict
+from learn.measures import Counts
 from learn.workbook import shown
 
 MOST_LINES = 40
@@ -36,7 +37,7 @@ def heading(exercise: Exercise, path: Path) -> str:
 
 def statement(exercise: Exercise) -> str:
     comment = exercise.text("SKELETON").partition("\n\n")[0]
-    return "\n" + re.sub(r"(?m)^/// ?", "  ", comment) + "\n"
+    return "\n" + textwrap.indent(re.sub(r"(?m)^/// ?", "", comment), "  ") + "\n"
 
 
 def name_case(case: str) -> str:
@@ -44,7 +45,18 @@ def name_case(case: str) -> str:
     return " ".join([shape, *(CASE_WORDS.get(word, f"with every input {word}") for word in words)])
 
 
-def cause(reading: Reading) -> str:
+def accesses(line: Counts) -> list[str]:
+    """What a line's loads and stores cost. A load may count for the line that uses its value."""
+    return [
+        f"the {space} {kind}s that it needs take "
+        f"{line[f'{space}_{kind}_{unit}'] / requests:.1f} {unit} a request"
+        for space, unit in (("global", "sectors"), ("shared", "wavefronts"))
+        for kind in ("load", "store")
+        if (requests := line[f"{space}_{kind}_requests"])
+    ]
+
+
+def cause(reading: Reading) -> list[str]:
     """The line that adds most to a miss, or else the sizes of the launches."""
     launches = reading.run.launches
     blame = reading.limit.measure.blame
@@ -53,12 +65,12 @@ def cause(reading: Reading) -> str:
         line = max(lines, key=blame)
         linecache.checkcache(line["file"])
         code = linecache.getline(line["file"], line["line"]).strip()
-        return f"look at {shown(Path(line['file']))}:{line['line']}:  {code}"
-    return "\n".join(
-        f"{launch['kernel']} is launched as {math.prod(launch['grid'])} blocks of "
-        f"{math.prod(launch['block'])} threads"
+        return [f"look at {shown(Path(line['file']))}:{line['line']}:  {code}", *accesses(line)]
+    return [
+        f"{launch['kernel']} has a grid of {math.prod(launch['grid'])} and "
+        f"{math.prod(launch['block'])} threads a block"
         for launch in launches
-    )
+    ]
 
 
 def describe_reading(reading: Reading, exercise: Exercise) -> str:
@@ -66,11 +78,9 @@ def describe_reading(reading: Reading, exercise: Exercise) -> str:
     where = f" at {reading.case}" if len(exercise.measured) > 1 else ""
     value = f"{reading.value:.0f}" if reading.value >= 100 else f"{reading.value:.3g}"
     text = f"{limit.measure.label}: {value}{limit.measure.unit}{where} (the budget is {limit})"
-    return (
-        f"yes  {text}"
-        if reading.met
-        else f"NO   {text}\n{textwrap.indent(cause(reading), ' ' * 5)}"
-    )
+    if reading.met:
+        return f"yes  {text}"
+    return "\n     ".join([f"NO   {text}", *cause(reading), limit.measure.advice])
 
 
 def open_gaps(path: Path) -> str:

@@ -67,6 +67,7 @@ class Measure:
     # How much a line of the source adds to a miss. Without this, the launch's sizes are the cause.
     blame: Callable[[Counts], float] | None = None
     unit: str = ""
+    advice: str = ""  # What usually mends a miss.
 
 
 def ratio(part: float, whole: float) -> float:
@@ -77,8 +78,8 @@ def by(*keys: str) -> Callable[[Counts], float]:
     return lambda line: add_up(line, *keys)
 
 
-def per(label: str, keys: tuple[str, ...], divisor: Callable[[Run], float]) -> Measure:
-    return Measure(label, lambda run: ratio(run.total(*keys), divisor(run)), by(*keys))
+def per(label: str, keys: tuple[str, ...], divisor: Callable[[Run], float], advice: str) -> Measure:
+    return Measure(label, lambda run: ratio(run.total(*keys), divisor(run)), by(*keys), "", advice)
 
 
 def share_by_opcode(label: str, pattern: str, amount: Callable[[Counts], float]) -> Measure:
@@ -90,7 +91,7 @@ def share_by_opcode(label: str, pattern: str, amount: Callable[[Counts], float])
     def blame(line: Counts) -> float:
         return 0 if any(re.match(pattern, name) for name in line["opcodes"]) else amount(line)
 
-    return Measure(label, value, blame, "%")
+    return Measure(label, value, blame, "%", "Use that instruction for all of it.")
 
 
 def sector_waste(run: Run) -> float:
@@ -105,61 +106,102 @@ def at_barrier(line: Counts) -> float:
     return line["instructions"] if any(re.match(BARRIER, name) for name in line["opcodes"]) else 0
 
 
+def bytes_to_blame(line: Counts) -> float:
+    """A sector that was not needed counts twice, so a wasteful store outweighs a perfect load."""
+    return add_up(line, "global_bytes") + 32 * add_up(line, "global_excess_sectors")
+
+
 MEASURES = {
-    "blocks": Measure("blocks launched", lambda run: run.blocks),
-    "warp_requests": per("global requests by each warp", GLOBAL_REQUESTS, lambda run: run.warps),
+    "blocks": Measure(
+        "blocks launched", lambda run: run.blocks, advice="Let a block loop over its work."
+    ),
+    "warp_requests": per(
+        "global requests by each warp",
+        GLOBAL_REQUESTS,
+        lambda run: run.warps,
+        "Share the work among more threads, and keep sums in registers.",
+    ),
     "requests": per(
-        "global requests for each KiB of the operands", GLOBAL_REQUESTS, lambda run: run.bytes / KIB
+        "global requests for each KiB of the operands",
+        GLOBAL_REQUESTS,
+        lambda run: run.bytes / KIB,
+        "Have all 32 lanes take part in each access, and let each move more bytes.",
     ),
     "atomics": per(
         "global atomic requests for each KiB of the operands",
         ("global_atomic_requests",),
         lambda run: run.bytes / KIB,
+        "Combine the block's results first.",
     ),
     "sectors": Measure(
         "sectors a request, over the fewest that would do",
         sector_waste,
         by("global_excess_sectors"),
         "x",
+        "In each access, a warp's lanes should have neighbouring addresses, or all the same one.",
     ),
     "load_width": Measure(
         "sectors a global load request",
         lambda run: ratio(run.total("global_load_sectors"), run.total("global_load_requests")),
         by("global_load_requests"),
+        advice="Load 16 bytes in each lane.",
     ),
-    "bytes_per_flop": per("global bytes for each FLOP", ("global_bytes",), lambda run: run.flops),
+    "bytes_per_flop": Measure(
+        "global bytes for each FLOP",
+        lambda run: run.total("global_bytes") / run.flops,
+        bytes_to_blame,
+        advice="Reuse what a block loads, with a larger tile.",
+    ),
     "traffic": Measure(
         "global bytes moved, over the operands' size",
         lambda run: run.total("global_bytes") / run.bytes,
-        by("global_bytes"),
+        bytes_to_blame,
         "x",
+        "Load nothing twice. A request pays for whole sectors, so do not fill one in two stores.",
     ),
     "wavefronts": per(
-        "shared wavefronts for each 1000 FLOPs", WAVEFRONTS, lambda run: run.flops / 1000
+        "shared wavefronts for each 1000 FLOPs",
+        WAVEFRONTS,
+        lambda run: run.flops / 1000,
+        "Use each value several times from a register, and avoid bank conflicts.",
     ),
     "conflicts": Measure(
         "shared wavefronts that are bank conflicts",
         lambda run: 100 * ratio(run.total(*CONFLICTS), run.total(*WAVEFRONTS)),
         by(*CONFLICTS),
         "%",
+        "Lanes want different words of one bank. Pad or swizzle the tile, or place the lanes anew.",
     ),
-    "barriers": Measure("block barriers that each warp passes", barriers, at_barrier),
+    "local": Measure(
+        "bytes that a thread keeps in local memory",
+        lambda run: max((launch["stack_bytes"] or 0 for launch in run.launches), default=0),
+        advice="An array stays in registers only if it fits, and its loops are all unrolled.",
+    ),
+    "barriers": Measure(
+        "block barriers that each warp passes",
+        barriers,
+        at_barrier,
+        advice="Shuffles and mbarriers do not stop the whole block.",
+    ),
     "overlap": Measure(
         "FLOPs done while a global load is on its way",
         lambda run: 100 * ratio(run.total("overlapped_flops"), run.total("flops")),
         loaded_bytes,
         "%",
+        "Start the next tile's loads before you multiply, and use or wait for them only after.",
     ),
     "busiest_sm": Measure(
         f"FLOPs of the busiest of {EMULATED_SMS} SMs, over an even share of the problem's",
         lambda run: run.total("busiest_sm_flops") / (run.flops / EMULATED_SMS),
         unit="x",
+        advice="Either some SMs have less work than others, or the tiles hang over the edges of C.",
     ),
     "producer_flops": Measure(
         "FLOPs done by warps that also start TMA loads",
         lambda run: 100 * ratio(run.total("producer_flops"), run.total("flops")),
         by("tma_load_bytes"),
         "%",
+        "Give the loads a warp of their own.",
     ),
     "tensor_cores": share_by_opcode("FLOPs done by tensor cores", r"w?mma|wgmma", by("flops")),
     "mma": share_by_opcode("FLOPs done by mma.sync", r"mma", by("flops")),

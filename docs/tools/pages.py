@@ -115,6 +115,8 @@ def block(words: list[str], page: Path, card: Card, root: Path) -> str:
         return fit.held_out(root)
     if kind == "exercises":
         return exercises.of_course(page, root) if arguments else exercises.of_lesson(page)
+    if kind == "measures":
+        return exercises.measures()
     if kind == "headline":
         return timings.headline(card)
     if kind == "chapters":

@@ -14,7 +14,11 @@ namespace {
 
 /// The exercises' blocks take the emulator a fraction of this. One that takes longer never ends.
 constexpr double block_seconds = 3;
-constexpr Tiling failure_map_cell{16, 16, 1};
+/// The map of wrong elements has a cell for each, or for as few as still fit on a screen.
+constexpr Tiling failure_map_cell{1, 1, 1};
+constexpr const char* nan_advice =
+    "\na NaN comes from an overflow, from 0 / 0, or from an output, a workspace or a local array "
+    "that nobody had written";
 
 Case read_case(const Job& job, const std::string& text) {
   std::istringstream parts(text);
@@ -37,7 +41,7 @@ Case read_case(const Job& job, const std::string& text) {
 /// Runs the kernel again, and says who stores the wrong element. Its value was computed elsewhere,
 /// but that line and thread are where to start from.
 std::string name_writer(Testbed& testbed, const Kernel& kernel, const void* element) {
-  std::string writer = "no thread stores it";
+  std::string writer = "no thread stores it: is the grid large enough, and is the index right?";
   emulator::settings().watched = element;
   emulator::settings().on_watched_store = [&](const std::string& who) {
     writer = "it is stored by " + who;
@@ -69,7 +73,9 @@ Exit run_cases(const Form& form, std::span<char*> words) {
     if (verdict.first_wrong != nullptr) {
       // The detail's second line names the first wrong element, and a map follows it.
       const std::size_t map = verdict.detail.find('\n', verdict.detail.find('\n') + 1);
-      verdict.detail.insert(map, "\n" + name_writer(testbed, kernel, verdict.first_wrong));
+      const bool computed_nan = verdict.detail.find(" 0 NaN,") == std::string::npos;
+      verdict.detail.insert(map, "\n" + name_writer(testbed, kernel, verdict.first_wrong) +
+                                     (computed_nan ? nan_advice : ""));
     }
     if (!verdict.passed()) {
       fmt::print(stderr, "{}\n", verdict.detail);

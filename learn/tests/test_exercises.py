@@ -13,7 +13,6 @@ from pathlib import Path
 from learn import compiler, feedback
 from learn.catalogue import all_exercises, exercises_of
 from learn.grading import judge
-from learn.measures import MEASURES
 
 EXERCISES = all_exercises()
 # To work on a few: LADDER_EXERCISES="map guard" ./run test -R learn.test_exercises
@@ -124,12 +123,9 @@ class Written(unittest.TestCase):
                 self.assertNotIn("TODO", one.text("SOLUTION"))
                 self.assertLessEqual({limit.case for limit in one.budget}, {"", *one.measured})
 
-    def test_the_pages_have_the_count_of_exercises_and_every_measure(self):
-        readme, page = (
-            (compiler.ROOT / n).read_text("utf-8") for n in ("README.md", "docs/learn.md")
-        )
+    def test_the_readme_counts_the_exercises_and_each_lesson_lists_its_own(self):
+        readme = (compiler.ROOT / "README.md").read_text(encoding="utf-8")
         self.assertRegex(readme, rf"\b{len(EXERCISES)}\s+\[exercises")
-        self.assertEqual([name for name in MEASURES if f"`{name}`" not in page], [])
         for one in EXERCISES.values():
             lesson = (one.folder / "README.md").read_text(encoding="utf-8")
             self.assertIn(f"./run learn {one.name}`", lesson)

@@ -4,12 +4,14 @@
 ///
 /// - An array that is marked `__shared__` exists once for each block. All the block's threads can
 ///   read and write it, and it starts with garbage.
-/// - `__syncthreads()` is a barrier: it waits until every thread of the block has reached it. A
-///   thread may read what another wrote, or overwrite what another read, only after a barrier.
+/// - `__syncthreads()` is a barrier: it waits until every thread of the block has reached it, so
+///   none may skip it. A thread may read what another wrote, or overwrite what another read, only
+///   after a barrier.
 /// - `atomicAdd(address, value)` adds safely even when other threads add to the same place. They
 ///   take turns, so many atomics on one address are slow.
 ///
-/// Have each block add up its 256 elements in shared memory, and then make one atomic addition.
+/// Have each block add up its 256 elements in shared memory, and then make one atomic addition. One
+/// thread could add them all, and that passes. It is faster to fold the array in half eight times.
 
 constexpr int threads = 256;
 

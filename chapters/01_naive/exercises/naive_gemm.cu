@@ -4,7 +4,7 @@
 /// From here on, `solve` is a launcher like the chapters'. A is M×K, B is K×N and C is M×N. Each is
 /// a `Matrix` (common/core/matrix.hpp): `a(row, col)` is an element, `a.rows` and `a.cols` are its
 /// sizes, and `a.contains(row, col)` tests its edges. A matrix may have gaps between its rows, and
-/// is never empty.
+/// is never empty. C starts as garbage.
 
 #include "common/core/gemm.hpp"
 #include "common/core/launch.cuh"

@@ -2,7 +2,8 @@
 /// Compute C = A·B with one thread for each element, and with every access coalesced.
 ///
 /// A block has 256 threads, and a tile of 256 elements. Choose the tile's shape, and which element
-/// each thread takes, so that no request touches more sectors than its bytes need.
+/// each thread takes, so that no request touches more sectors than its bytes need. That goes for A
+/// too: a warp that has two rows of the tile reads a sector of each, for 4 bytes of it.
 
 #include "common/core/gemm.hpp"
 #include "common/core/launch.cuh"

@@ -4,6 +4,12 @@
 /// Its author gave each thread a row, so that a thread walks through memory in order. That is the
 /// fast way on a CPU. Grade it to see what it costs here, and then change whatever you like.
 
+#if NAIVE
+constexpr int threads = 1;
+#else
+constexpr int threads = 128;
+#endif
+
 #if SKELETON
 __global__ void bias_kernel(const float* x, const float* bias, float* out, int rows, int cols) {
   const int row = blockIdx.x * blockDim.x + threadIdx.x;
@@ -12,7 +18,7 @@ __global__ void bias_kernel(const float* x, const float* bias, float* out, int r
 }
 
 void solve(const float* x, const float* bias, float* out, int rows, int cols) {
-  bias_kernel<<<(rows + 127) / 128, 128>>>(x, bias, out, rows, cols);
+  bias_kernel<<<(rows + threads - 1) / threads, threads>>>(x, bias, out, rows, cols);
 }
 #else
 /// A block takes a row, and its threads walk along it side by side.
@@ -24,6 +30,6 @@ __global__ void bias_kernel(const float* x, const float* bias, float* out, int c
 }
 
 void solve(const float* x, const float* bias, float* out, int rows, int cols) {
-  bias_kernel<<<rows, 128>>>(x, bias, out, cols);
+  bias_kernel<<<rows, threads>>>(x, bias, out, cols);
 }
 #endif

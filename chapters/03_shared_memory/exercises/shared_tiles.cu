@@ -1,7 +1,7 @@
 /// @file
 /// Compute C = A·B through tiles in shared memory.
 ///
-/// A block of 16×16 threads computes a 16×16 tile of C. At each step along K it needs a 16×16 tile
+/// A block of 256 threads computes a 16×16 tile of C. At each step along K it needs a 16×16 tile
 /// of A and one of B. Write the mainloop, so that each of their elements comes from global memory
 /// once for the whole block. M, N and K can be any size.
 

@@ -2,7 +2,8 @@
 /// Compute C = A·B with a 4×4 tile of C in each thread's registers.
 ///
 /// A block of 256 threads computes a 64×64 tile. The loads into shared memory are written. Write
-/// the rest: where this thread's 16 elements are, the outer products, and the stores.
+/// the rest: where this thread's 16 elements are, the outer products, and the stores. The lanes of
+/// a warp should lie along a row of the tile, or their reads will have bank conflicts.
 
 #include "common/core/gemm.hpp"
 #include "common/core/launch.cuh"

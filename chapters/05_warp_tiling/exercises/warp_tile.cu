@@ -3,7 +3,8 @@
 ///
 /// A block of 256 threads computes a 128×128 tile, and a thread four 4×4 squares of it. Write how
 /// the tiles reach shared memory, and where each thread's squares are. `load_vector` and
-/// `store_vector` are in common/tile/vector_access.cuh.
+/// `store_vector` are in common/tile/vector_access.cuh. The lesson's index functions are in
+/// common/tile/warp_layout.hpp, but it is worth working them out yourself.
 
 #include "common/core/gemm.hpp"
 #include "common/core/launch.cuh"
@@ -75,6 +76,9 @@ __global__ void __launch_bounds__(threads) gemm_kernel(Gemm args) {
       Vector<float> b[2];
       for (int i = 0; i < 2; ++i) a[i] = load_vector(&stage.a[k][square_row(i)]);
       for (int j = 0; j < 2; ++j) b[j] = load_vector(&stage.b[k][square_col(j)]);
+#if NAIVE
+#pragma unroll 1
+#endif
       for (int i = 0; i < 8; ++i) {
         for (int j = 0; j < 8; ++j) acc[i][j / 4][j % 4] += a[i / 4][i % 4] * b[j / 4][j % 4];
       }

@@ -2,8 +2,9 @@
 /// Write an fp32 GEMM, C = A·B, from a blank page. It takes any shape, and rows of any alignment.
 ///
 /// The budget asks for all that chapters 02 to 06 taught. Add one idea at a time, and watch its
-/// line turn to "yes". Use the headers of common/tile or leave them, as you like. With a GPU, your
-/// kernel is then timed beside cuBLAS at 4096x4096x4096.
+/// line turn to "yes". Plain CUDA will do, or take what you like from common/tile: tile_order.hpp,
+/// vector_access.cuh and warp_layout.hpp. With a GPU, your kernel is then timed beside cuBLAS at
+/// 4096x4096x4096.
 
 #include "common/core/gemm.hpp"
 #include "common/core/launch.cuh"

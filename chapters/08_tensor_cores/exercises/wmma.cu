@@ -56,6 +56,7 @@ __global__ void gemm_kernel(GemmNT<fp16> args) {
 #elif NAIVE
     for (int k = 0; k < side; ++k) {
       const float b = shared.b[col][k];
+#pragma unroll 1
       for (int i = 0; i < 32; ++i) acc[i] += float(shared.a[own.row + i][k]) * b;
     }
 #else

@@ -3,7 +3,8 @@
 ///
 /// `Tile::multiply(acc, stage)` does chapter 09's arithmetic on a stage, whose `a` and `b` are
 /// 64×64 SwizzledTiles. Write the copies, and the mainloop. Every row starts on 16 bytes, but M, N
-/// and K can be any size. The wrappers are in common/ptx/cp_async.cuh.
+/// and K can be any size. The wrappers are in common/ptx/cp_async.cuh. A copy of 0 valid bytes
+/// reads nothing, whatever its address.
 
 #include "chapters/10_async_copies/exercises/mma_tile.cuh"
 #include "common/ptx/cp_async.cuh"

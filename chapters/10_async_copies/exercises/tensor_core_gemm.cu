@@ -3,7 +3,8 @@
 ///
 /// A is M×K and B is N×K. Every row starts on 16 bytes, and the sizes can be anything. The budget
 /// asks for all that chapters 08 to 10 taught, with tiles large enough to keep the tensor cores
-/// fed. With a GPU, your kernel is then timed beside cuBLAS at 4096x4096x4096.
+/// fed. The headers of "swizzle" will help, with common/ptx/cp_async.cuh and
+/// common/tile/swizzle.hpp. With a GPU, your kernel is then timed beside cuBLAS at 4096x4096x4096.
 
 #include "common/core/gemm.hpp"
 #include "common/core/launch.cuh"

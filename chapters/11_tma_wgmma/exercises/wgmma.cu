@@ -3,7 +3,8 @@
 ///
 /// A block is one warpgroup, and computes a 64×128 tile of C = A·Bᵀ. TMA's loads are written. Write
 /// the descriptor of a SwizzledTile, and the wgmmas of one stage, from the wrappers in
-/// common/ptx/wgmma.cuh. `ptx::cvta_to_shared(pointer)` gives an address in shared memory.
+/// common/ptx/wgmma.cuh. `ptx::cvta_to_shared(pointer)` gives an address in shared memory. A GPU
+/// needs `wgmma_fence`, though the grader cannot tell if it is missing.
 
 #include "common/core/launch.cuh"
 #include "common/ptx/tma.cuh"

@@ -4,6 +4,7 @@
 /// Every row starts on 16 bytes, and the sizes can be anything. The budget asks for a persistent,
 /// warp-specialised kernel, with large tiles or a multicast. With a Hopper GPU, your kernel is then
 /// timed beside cuBLAS at 4096x4096x4096. The rest of chapter 13 says how to go on from there.
+/// chapters/12_warp_specialization/exercises/stages.cuh shows which headers you need.
 
 #include "common/core/gemm.hpp"
 #include "common/core/launch.cuh"

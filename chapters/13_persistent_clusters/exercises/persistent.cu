@@ -41,6 +41,7 @@ __device__ void produce(Shared& shared, const Params& params, int tiles) {
 __device__ void consume(Shared& shared, const Params& params, int tiles) {
 #if SKELETON
   // TODO: For each of them, run chapter 12's mainloop with start_multiply, and then store_tile.
+  // start_multiply always adds, so each tile needs an accumulator of zeros.
 #else
   PipelineState state;
   for (int index = blockIdx.x; index < tiles; index += gridDim.x) {

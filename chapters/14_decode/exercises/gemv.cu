@@ -22,10 +22,14 @@ __global__ void gemv_kernel(GemmNT<fp16> args) {
 #if SKELETON
   // TODO: Compute c(row, col), if it exists, with all 32 lanes.
 #elif NAIVE
-  if (col >= c.cols || lane != 0) return;
+  if (col >= c.cols) return;
+  const int each = ceil_div(a.cols, warp_size);
   float sum = 0;
-  for (int k = 0; k < a.cols; ++k) sum += float(a(row, k)) * float(b(col, k));
-  c(row, col) = fp16(sum);
+  for (int k = lane * each; k < min((lane + 1) * each, a.cols); ++k) {
+    sum += float(a(row, k)) * float(b(col, k));
+  }
+  sum = warp_reduce_sum<warp_size>(sum);
+  if (lane == 0) c(row, col) = fp16(sum);
 #else
   if (col >= c.cols) return;
   float sum = 0;

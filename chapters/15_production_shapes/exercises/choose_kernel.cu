@@ -5,8 +5,9 @@
 /// - `run_tiles<16>` and `run_tiles<64>` use the tensor cores, with tiles of that many rows and 64
 ///   columns. They refuse operands for which `rows_aligned()` is false.
 ///
-/// Estimate each one's time, as chapter 15 does: the longer of its arithmetic and its loads, with
-/// the rates below. A block computes and loads for its whole tile, however little of that is in C.
+/// Estimate each one's time on the busiest of `current_device().sm_count` SMs: its waves, times the
+/// longer of a tile's arithmetic and its loads, at the rates below. A block computes and loads for
+/// its whole tile, however little of that is in C.
 
 #include "chapters/15_production_shapes/exercises/kernels.cuh"
 

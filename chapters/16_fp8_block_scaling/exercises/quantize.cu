@@ -33,7 +33,7 @@ __global__ void quantize_kernel(Quantization<1> args) {
 
 #if SKELETON
   // TODO: Find the block's scale, and store it as args.scales(row, tile.col / scale_block). If this
-  // lane is inside, store its four codes from args.values(row, col) on.
+  // lane is inside, write its four codes from args.values(row, col) on, with one store.
 #elif NAIVE
   float amax = 0;
   for (int i = tile.col; i < min(tile.col + scale_block, args.x.cols); ++i) {

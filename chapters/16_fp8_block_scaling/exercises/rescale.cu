@@ -28,7 +28,8 @@ using Accumulator = float[side / 8][4];
 __device__ void multiply_tile(Accumulator& partial, Tile& a, Tile& b, int first_row) {
   const int lane = threadIdx.x % warp_size;
 #if SKELETON
-  // TODO: As in "swizzle", but with ptx::mma_m16n8k32_e4m3, which takes 32 values of k.
+  // TODO: As in "swizzle", but with ptx::mma_m16n8k32_e4m3, which takes 32 values of k. The
+  // column that square_row gives counts 16-bit elements, and each of those is now two values.
 #elif NAIVE
   const auto value = [](Tile& tile, int row, int k) {
     const std::uint32_t code = tile.chunk(row, k / 16 * 16)[k % 16].bits;

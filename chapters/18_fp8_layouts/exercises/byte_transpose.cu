@@ -24,6 +24,7 @@ __global__ void transpose_kernel(const std::uint8_t* x, std::uint8_t* out, int r
 
 #if SKELETON
   // TODO: Load a square, transpose it in registers, and store words so that both sides coalesce.
+  // That takes shared memory, as in "fast_transpose".
 #elif NAIVE
   for (int i = 0; i < 16; ++i) {
     const int row = first_row + 4 * threadIdx.y + i / 4;

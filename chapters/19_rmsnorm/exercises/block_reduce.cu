@@ -6,7 +6,7 @@
 /// `__shfl_xor_sync(~0U, value, bit)` returns the `value` of the lane whose number is this one's
 /// XOR `bit`.
 
-#include "chapters/19_rmsnorm/exercises/norm_kernel.cuh"
+#include "chapters/19_rmsnorm/exercises/normalise_row.cuh"
 
 using namespace ladder;
 
@@ -17,12 +17,10 @@ __device__ float block_sum(float value) {
 #elif NAIVE
   __shared__ float partial[threads];
   partial[threadIdx.x] = value;
-  for (unsigned half = threads / 2; half > 0; half /= 2) {
-    __syncthreads();
-    if (threadIdx.x < half) partial[threadIdx.x] += partial[threadIdx.x + half];
-  }
   __syncthreads();
-  return partial[0];
+  value = 0;
+  for (const float other : partial) value += other;
+  return value;
 #else
   constexpr int warps = threads / warp_size;
   __shared__ float of_warp[warps];
@@ -35,6 +33,8 @@ __device__ float block_sum(float value) {
 #endif
 }
 
+__global__ void norm_kernel(AddNorm<bf16> args) { normalise_row<block_sum>(args); }
+
 Status solve(const AddNorm<bf16>& args, const Context& context) {
-  return launch<norm_kernel<block_sum>>({args.out.rows, threads}, context, args);
+  return launch<norm_kernel>({args.out.rows, threads}, context, args);
 }

@@ -2,9 +2,9 @@
 /// Find the bug. Reductions like this one were in the textbooks for years, and a GPU usually still
 /// gets them right.
 ///
-/// Since Volta, CUDA has not promised what its comment assumes.
+/// Since 2017, CUDA has not promised what its comment assumes.
 
-#include "chapters/19_rmsnorm/exercises/norm_kernel.cuh"
+#include "chapters/19_rmsnorm/exercises/normalise_row.cuh"
 
 using namespace ladder;
 
@@ -28,10 +28,15 @@ __device__ float block_sum(float value) {
       if (thread < half) partial[thread] += partial[thread + half];
     }
   }
+#if NAIVE
+  __syncthreads();
+#endif
   __syncthreads();
   return partial[0];
 }
 
+__global__ void norm_kernel(AddNorm<bf16> args) { normalise_row<block_sum>(args); }
+
 Status solve(const AddNorm<bf16>& args, const Context& context) {
-  return launch<norm_kernel<block_sum>>({args.out.rows, threads}, context, args);
+  return launch<norm_kernel>({args.out.rows, threads}, context, args);
 }

@@ -3,7 +3,8 @@
 ///
 /// For each row, x = hidden + residual, and out = x · rsqrt(mean(x²) + epsilon) · weight. A row has
 /// 1 to 16384 columns, and may have any alignment. `args.new_residual` is empty. With a GPU, your
-/// kernel is then timed beside a plain add at 8192x4096.
+/// kernel is then timed beside a plain add at 8192x4096. The headers of "fused_norm" will help. Its
+/// `block_reduce_sum` needs whole warps, and `sizeof(WarpSums)` bytes of shared memory in the Grid.
 
 #include "common/core/launch.cuh"
 #include "common/core/norm.hpp"
@@ -43,12 +44,18 @@ __global__ void __launch_bounds__(1024) norm_kernel(AddNorm<bf16> args) {
     squares += x(e / width, e % width) * x(e / width, e % width);
   }
   const float inverse_rms = rsqrtf(block_reduce_sum(squares) / args.out.cols + args.epsilon);
+#endif
+#if NAIVE
+#pragma unroll 1
+#elif !SKELETON
 #pragma unroll
-  for (int v = 0; v < vectors; ++v) {
-    Vector<bf16> out = load_vector(args.weight, 0, column(v));
-    for (int i = 0; i < width; ++i) out[i] = bf16(x(v, i) * inverse_rms * float(out[i]));
-    store_vector(args.out, row, column(v), out);
-  }
+#endif
+#if !SKELETON
+for (int v = 0; v < vectors; ++v) {
+  Vector<bf16> out = load_vector(args.weight, 0, column(v));
+  for (int i = 0; i < width; ++i) out[i] = bf16(x(v, i) * inverse_rms * float(out[i]));
+  store_vector(args.out, row, column(v), out);
+}
 }
 
 Status solve(const AddNorm<bf16>& args, const Context& context) {

@@ -24,6 +24,15 @@ __global__ void softmax_kernel(const float* x, float* out, int cols) {
   sum = warp_reduce(sum, [](float a, float b) { return a + b; });
 
   for (int col = lane; col < cols; col += 32) out[col] = expf(x[col] - most) / sum;
+#elif NAIVE
+  float kept[1024 / 32];
+  float most = -INFINITY;
+  for (int col = lane; col < cols; col += 32) most = fmaxf(most, kept[col / 32] = x[col]);
+  most = warp_reduce(most, [](float a, float b) { return fmaxf(a, b); });
+  float sum = 0;
+  for (int col = lane; col < cols; col += 32) sum += expf(kept[col / 32] - most);
+  sum = warp_reduce(sum, [](float a, float b) { return a + b; });
+  for (int col = lane; col < cols; col += 32) out[col] = expf(kept[col / 32] - most) / sum;
 #else
   // The loops have a fixed length, so that they are unrolled and `kept` stays in registers.
   constexpr int each = 1024 / 32;

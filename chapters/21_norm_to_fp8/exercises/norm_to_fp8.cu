@@ -21,7 +21,7 @@ constexpr int threads = 256;
 /// args.scales(row, block). Every thread calls this, and one that is past the row's end has zeros.
 __device__ void quantize(const AddNormQuantize& args, int row, int col, const float (&x)[8]) {
 #if SKELETON
-  // TODO: Sixteen neighbouring lanes hold one block of 128 values.
+  // TODO: Sixteen neighbouring lanes hold one block of 128 values. Write the codes with one store.
 #else
   float amax = 0;
   for (const float value : x) amax = fmaxf(amax, fabsf(value));

@@ -1,4 +1,4 @@
-"""Lists the graded exercises: a chapter's for its lesson, and the course's for docs/learn.md."""
+"""Lists a chapter's graded exercises, the whole course's, and what their budgets can count."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from pathlib import Path
 
 from docs.tools.tables.markdown import plain, table
 from learn.catalogue import Exercise, all_exercises, exercises_of
+from learn.measures import MEASURES
 
 
 def cells(exercise: Exercise, page: Path) -> list[str]:
@@ -29,3 +30,11 @@ def of_course(page: Path, root: Path) -> str:
     exercises = all_exercises(root).values()
     rows = [[one.chapter[:2], f"`{one.name}`", *cells(one, page)] for one in exercises]
     return table(["Chapter", "Name", "Kind", "Exercise, and what to read"], rows, 4)
+
+
+def measures() -> str:
+    rows = [
+        [f"`{name}`", one.label + (", in %" if one.unit == "%" else ""), one.advice]
+        for name, one in MEASURES.items()
+    ]
+    return table(["Measure", "Meaning", "If you miss it"], rows, 3)

@@ -11,7 +11,7 @@ constexpr int threads = 256;
 
 /// A block takes a row. Each of its threads calls `block_sum` once, and needs the block's total.
 template <float (*block_sum)(float)>
-__global__ void norm_kernel(AddNorm<bf16> args) {
+__device__ void normalise_row(const AddNorm<bf16>& args) {
   const int row = blockIdx.x;
   const int cols = args.out.cols;
   const auto x = [&](int col) {
