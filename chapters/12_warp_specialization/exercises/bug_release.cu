@@ -1,6 +1,6 @@
 /// @file
-/// Find the bug. This warp-specialised kernel is right on a GPU for as long as the tensor cores
-/// happen to win a race against global memory, which they nearly always do.
+/// Find the bug. This warp-specialised kernel is right on a GPU while K is at most 192. With a
+/// longer K some elements are wrong, and the GPU does not say why.
 
 #include "chapters/12_warp_specialization/exercises/stages.cuh"
 

@@ -16,10 +16,12 @@ __device__ float block_sum(float value) {
   return value;  // TODO: Add up within each warp, and then across the warps.
 #elif NAIVE
   __shared__ float partial[threads];
-  partial[threadIdx.x] = value;
-  __syncthreads();
-  value = 0;
-  for (const float other : partial) value += other;
+  for (int bit = threads / 2; bit > 0; bit /= 2) {
+    partial[threadIdx.x] = value;
+    __syncthreads();
+    value += partial[threadIdx.x ^ bit];
+    __syncthreads();
+  }
   return value;
 #else
   constexpr int warps = threads / warp_size;

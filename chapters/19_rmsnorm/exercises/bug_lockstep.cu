@@ -10,29 +10,25 @@ using namespace ladder;
 
 /// Returns the sum of all the block's values, to every thread.
 __device__ float block_sum(float value) {
-  __shared__ float partial[threads];
-  const int thread = threadIdx.x;
-  partial[thread] = value;
-  __syncthreads();
-  if (thread < warp_size) {
-    for (int other = thread + warp_size; other < threads; other += warp_size) {
-      partial[thread] += partial[other];
-    }
+  __shared__ float of_thread[threads];
+  __shared__ float of_warp[threads / warp_size];
+  of_thread[threadIdx.x] = value;
 #if SKELETON
-    // A warp's lanes run in lockstep, so these rounds need no barrier.
-#endif
-    for (int half = warp_size / 2; half > 0; half /= 2) {
-#if !SKELETON
-      __syncwarp();  // This round reads what other lanes wrote in the last.
-#endif
-      if (thread < half) partial[thread] += partial[thread + half];
-    }
-  }
-#if NAIVE
+  // A warp's lanes run in lockstep, so they need no barrier to read each other's values.
+#elif NAIVE
   __syncthreads();
+#else
+  __syncwarp();  // Each lane is about to read what the others wrote.
 #endif
+  const int warp = threadIdx.x / warp_size;
+  float sum = 0;
+  for (int lane = 0; lane < warp_size; ++lane) sum += of_thread[warp * warp_size + lane];
+  if (threadIdx.x % warp_size == 0) of_warp[warp] = sum;
   __syncthreads();
-  return partial[0];
+
+  float total = 0;
+  for (const float part : of_warp) total += part;
+  return total;
 }
 
 __global__ void norm_kernel(AddNorm<bf16> args) { normalise_row<block_sum>(args); }

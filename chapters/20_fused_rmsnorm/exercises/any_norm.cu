@@ -23,39 +23,50 @@ __global__ void norm_kernel(AddNorm<bf16> args) {
 Status solve(const AddNorm<bf16>& args, const Context& context) {
   return launch<norm_kernel>({1, 256}, context, args);
 }
+#elif NAIVE
+__global__ void norm_kernel(AddNorm<bf16> args) {
+  const int row = blockIdx.x;
+  float x[64];  // The loops' length is not known when they are compiled, so this is local memory.
+  float squares = 0;
+  for (int col = threadIdx.x; col < args.out.cols; col += 256) {
+    x[col / 256] = float(args.hidden(row, col)) + float(args.residual(row, col));
+    squares += x[col / 256] * x[col / 256];
+  }
+  const float inverse_rms = rsqrtf(block_reduce_sum(squares) / args.out.cols + args.epsilon);
+  for (int col = threadIdx.x; col < args.out.cols; col += 256) {
+    args.out(row, col) = bf16(x[col / 256] * inverse_rms * float(args.weight(0, col)));
+  }
+}
+
+Status solve(const AddNorm<bf16>& args, const Context& context) {
+  return launch<norm_kernel>({args.out.rows, 256, sizeof(WarpSums)}, context, args);
+}
 #else
 constexpr int vectors = 2;  // Each thread keeps this many, so 1024 threads keep the longest row.
 constexpr int width = vector_size<bf16>;
 
 /// A block takes a row, and has only as many warps as that needs.
-__global__ void __launch_bounds__(1024) norm_kernel(AddNorm<bf16> args) {
+__global__ void norm_kernel(AddNorm<bf16> args) {
   const int row = blockIdx.x;
   const auto column = [](int v) -> int { return (v * blockDim.x + threadIdx.x) * width; };
-  Vector<bf16> hidden[vectors];
-  Vector<bf16> residual[vectors];
-#pragma unroll
-  for (int v = 0; v < vectors; ++v) {  // All the loads start before any is waited for.
-    hidden[v] = load_vector(args.hidden, row, column(v));
-    residual[v] = load_vector(args.residual, row, column(v));
-  }
-  const auto x = [&](int v, int i) { return float(hidden[v][i]) + float(residual[v][i]); };
+  float x[vectors][width];
   float squares = 0;
-  for (int e = 0; e < vectors * width; ++e) {
-    squares += x(e / width, e % width) * x(e / width, e % width);
+#pragma unroll
+  for (int v = 0; v < vectors; ++v) {
+    const Vector<bf16> hidden = load_vector(args.hidden, row, column(v));
+    const Vector<bf16> residual = load_vector(args.residual, row, column(v));
+    for (int i = 0; i < width; ++i) {
+      x[v][i] = float(hidden[i]) + float(residual[i]);
+      squares += x[v][i] * x[v][i];
+    }
   }
   const float inverse_rms = rsqrtf(block_reduce_sum(squares) / args.out.cols + args.epsilon);
-#endif
-#if NAIVE
-#pragma unroll 1
-#elif !SKELETON
 #pragma unroll
-#endif
-#if !SKELETON
-for (int v = 0; v < vectors; ++v) {
-  Vector<bf16> out = load_vector(args.weight, 0, column(v));
-  for (int i = 0; i < width; ++i) out[i] = bf16(x(v, i) * inverse_rms * float(out[i]));
-  store_vector(args.out, row, column(v), out);
-}
+  for (int v = 0; v < vectors; ++v) {
+    Vector<bf16> out = load_vector(args.weight, 0, column(v));
+    for (int i = 0; i < width; ++i) out[i] = bf16(x[v][i] * inverse_rms * float(out[i]));
+    store_vector(args.out, row, column(v), out);
+  }
 }
 
 Status solve(const AddNorm<bf16>& args, const Context& context) {
