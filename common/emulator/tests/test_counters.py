@@ -54,7 +54,8 @@ class Counters(unittest.TestCase):
         plain = self.launch_of("09_swizzling", "128x128x512")
         pipelined = self.launch_of("10_async_copies", "128x128x512")
         self.assertEqual(plain["overlapped_flops"], 0)
-        self.assertEqual(pipelined["overlapped_flops"], pipelined["flops"] * 7 // 8)
+        # K is 32 steps of mma. The last tile has four, and is waited for one step before them.
+        self.assertEqual(pipelined["overlapped_flops"], pipelined["flops"] * 27 // 32)
 
     def test_the_busiest_of_four_sms_takes_two_of_five_blocks(self):
         launch = self.launch_of("03_shared_memory", "32x160x32")
