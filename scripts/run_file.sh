@@ -64,7 +64,7 @@ link_with_emulator() {
   local emulator
   build emulator
   mapfile -t emulator <"${build_dir:?}/emulator.link"
-  scripts/missing_calls.sh "$scratch/program.o" "$scratch/stubs.cpp"
+  scripts/missing_calls.sh "$scratch/stubs.cpp" "$scratch/program.o"
   "${CXX:-c++}" "$scratch/program.o" "$scratch/stubs.cpp" "${emulator[@]}" -pthread \
     -o "$scratch/program" >&2 || fail "$file did not link" 2
 }

@@ -38,8 +38,11 @@ list(REMOVE_ITEM runtime ${machine} ${reader})
 
 set(stubs "${CMAKE_CURRENT_BINARY_DIR}/missing_calls.cpp")
 set(stub_maker "${PROJECT_SOURCE_DIR}/scripts/missing_calls.sh")
-add_custom_command(OUTPUT "${stubs}" COMMAND "${stub_maker}" $<TARGET_FILE:CUDA::cudart_static> "${stubs}"
-                   DEPENDS "${stub_maker}" VERBATIM)
+add_custom_command(OUTPUT "${stubs}" DEPENDS "${stub_maker}" VERBATIM
+                   COMMAND "${stub_maker}" "${stubs}" $<TARGET_FILE:CUDA::cudart_static>
+                           $<TARGET_FILE:CUDA::cublas> $<TARGET_FILE:CUDA::cublasLt>)
+# With stubs in its place, a program does not load cuBLAS, which takes longer than most small runs.
+target_link_options(ladder_emulator INTERFACE LINKER:--as-needed)
 
 ladder_emulator_part(instructions "-O2;-ftree-vectorize" ${instructions})
 ladder_emulator_part(machine "-O2;-ftree-vectorize" ${machine})
