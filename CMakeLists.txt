@@ -5,6 +5,7 @@ include(cmake/Architectures.cmake)
 project(KernelLadder VERSION 0.1.0 LANGUAGES CXX CUDA)
 
 option(LADDER_WERROR "Treat compiler warnings as errors" OFF)
+option(LADDER_SHARE_PTX "Make sm_89's code from sm_80's PTX wherever both are built" OFF)
 option(LADDER_PROGRAMS "Build the chapters' programs, and not only the library"
        ${PROJECT_IS_TOP_LEVEL})
 option(LADDER_INSTALL "Generate the install and package rules" ${PROJECT_IS_TOP_LEVEL})

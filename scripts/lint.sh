@@ -10,6 +10,7 @@ folders=(bench chapters common docs learn library scripts)
 # Older versions of clang cannot parse CUDA 13's headers.
 need_program clang-format-22 clang-format-22 "Install clang-format 22"
 need_program clang-tidy-22 clang-tidy-22 "Install clang-tidy 22"
+need_program clang-22 clang-22 "Install Clang 22"
 need_program shellcheck shellcheck "Install ShellCheck"
 need_nvcc
 clang_headers=$(dirname "$(readlink -f "$(command -v clang-tidy-22)")")/../lib/clang/22/include
@@ -43,9 +44,13 @@ cuda=$(dirname "$(dirname "$(readlink -f "$(command -v "$CUDACXX")")")")
 # clang includes one of cuRAND's headers, which we do not use and ./run's own toolkit lacks.
 mkdir -p "$build_dir/lint" && touch "$build_dir/lint/curand_mtgp32_kernel.h"
 # clang cannot read nvcc's command lines, so .cu files get their own.
-sources cu | xargs -P "$(nproc)" -I{} clang-tidy-22 --quiet {} -- -x cuda --cuda-host-only \
-  -nocudalib "--cuda-path=$cuda" -Wno-unknown-cuda-version -std=c++20 -I. -Idocs/example \
-  -isystem "$cuda/include/cccl" -idirafter "$build_dir/lint"
+as_cuda=(-x cuda --cuda-host-only -nocudalib "--cuda-path=$cuda" -Wno-unknown-cuda-version
+  -std=c++20 -I. -Idocs/example -isystem "$cuda/include/cccl" -idirafter "$build_dir/lint")
+# Half of a kernel's time would go to parsing the toolkit's headers, so that is done once for all.
+printf '#include <%s>\n' array cuda.h cuda/ptx cuda_bf16.h cuda_fp16.h optional vector |
+  clang-22 "${as_cuda[@]}" -fsyntax-only -Xclang -emit-pch -Xclang -o -Xclang "$build_dir/lint/cuda.pch" -
+sources cu | xargs -P "$(nproc)" -I{} clang-tidy-22 --quiet {} -- "${as_cuda[@]}" \
+  -include-pch "$build_dir/lint/cuda.pch"
 # A file that is built as a part of a unity file is checked there too, in a fraction of the time.
 # Only the checks for unused `using` declarations and namespace aliases do not look into it.
 mapfile -t unity < <(python3 -c '

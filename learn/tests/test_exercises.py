@@ -22,12 +22,35 @@ LOCKS = {name: threading.Lock() for name in EXERCISES}
 
 
 @cache
-def compiled(name, version):
+def compiled(name):
+    """One library for all of an exercise's versions, because nvcc takes seconds for any file.
+
+    Each is in a namespace, and the environment's VERSION says whose `solve` the grader is given.
+    The skeleton comes first, so that it has only its own headers, as it has for a reader.
+    """
+    exercise = EXERCISES[name]
     folder = Path(tempfile.mkdtemp(dir=SCRATCH.name))
-    source = folder / f"{name}.cu"
-    source.write_text(EXERCISES[name].text(version), encoding="utf-8")
-    library, warnings = compiler.for_emulator(source, EXERCISES[name].task, folder)
-    assert version == "NAIVE" or not warnings, warnings
+    versions = {one: exercise.text(one.upper()) for one in ("skeleton", "solution", "naive")}
+    if versions["naive"] == versions["solution"]:
+        del versions["naive"]
+    lines, choice = [], "nullptr"
+    for version, code in versions.items():
+        (folder / version).mkdir()
+        (folder / version / f"{name}.cu").write_text(code, encoding="utf-8")
+        include = f'#include "{version}/{name}.cu"'
+        if (
+            "namespace ladder::" in code
+        ):  # It holds a chapter's kernel, which must stay where it is.
+            lines += [f"#define solve {version}_solve", include, "#undef solve"]
+            lines += [f"namespace {version} {{ auto& solve = {version}_solve; }}"]
+        else:
+            lines += re.findall(r"^#include .*", code, re.MULTILINE)
+            lines += [f"namespace {version} {{", include, "}"]
+        choice = f'!strcmp(getenv("VERSION"), "{version}") ? &{version}::solve : {choice}'
+    lines += [f"auto& solve = *({choice});\n"]
+    (folder / "versions.cu").write_text("\n".join(lines), encoding="utf-8")
+    library, warnings = compiler.for_emulator(folder / "versions.cu", exercise.task, folder)
+    assert not warnings, warnings
     return library
 
 
@@ -43,8 +66,9 @@ def verdict_on(exercise, answer):
         answer = f"{exercise.name}:{answer}"
     name, _, version = answer.partition(":")
     with LOCKS[name]:
-        library = compiled(name, version.upper() or "SOLUTION")
-    return judge(exercise, [compiler.BUILD / "grader", library])
+        library = compiled(name)
+    chosen = f"VERSION={version or 'solution'}"
+    return judge(exercise, ["env", chosen, compiler.BUILD / "grader", library])
 
 
 def verdicts_on(exercise):

@@ -72,8 +72,9 @@ class InScratch(unittest.TestCase):
     def build_and_run_outside_program(self, *settings):
         hidden = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in NOT_NEEDED]
         self.call(CMAKE, "-S", HERE / "outside", "-B", "build", *settings, *hidden)
-        # These two chapters take most of the time, and are built just as chapters 14 and 17 are.
-        self.call(CMAKE, "--build", "build", LADDER_BUILD=str(BUILD), LADDER_REUSED="(13|23)")
+        # Chapter 18, for Hopper alone, and 21, for sm_89 and later, stand for the others.
+        reused = "(1[3-7]|20|23)"
+        self.call(CMAKE, "--build", "build", LADDER_BUILD=str(BUILD), LADDER_REUSED=reused)
         self.assertNotIn("cublas", self.call("ldd", "build/outside"))
         if HAS_GPU:
             self.assertEqual(self.call("build/outside"), "each element is 512\n")
