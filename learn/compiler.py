@@ -78,13 +78,19 @@ def compile_answer(source: Path, task: str, scratch: Path, code: str) -> str:
         + b'const ladder::learn::Answer ladder_answer("%b", &solve);\n' % task.encode()
     )
     nvcc, cxx = compilers()
-    return call(
+    command: list[str | Path] = [
         *(nvcc, "-ccbin", os.environ.get("CUDAHOSTCXX") or cxx, "-std=c++20", "-I.", "-lineinfo"),
         *(f"--generate-code={code}", "--no-compress", f"--diag-suppress={HARMLESS}"),
-        *("--extended-lambda", "--expt-relaxed-constexpr", "-Xcompiler=-fPIC,-Wno-narrowing"),
+        *("--expt-relaxed-constexpr", "-Xcompiler=-fPIC,-Wno-narrowing"),
         *("-c", wrapper, "-o", scratch / "answer.o"),
-        scratch=scratch,
-    )
+    ]
+    try:
+        return call(*command, scratch=scratch)
+    except CompileError as error:
+        # The headers of this flag take a quarter of the time, so only a file that needs it gets it.
+        if "--extended-lambda" not in str(error):
+            raise
+    return call(*command, "--extended-lambda", scratch=scratch)
 
 
 def for_emulator(source: Path, task: str, scratch: Path) -> tuple[Path, str]:

@@ -152,6 +152,12 @@ class Verdicts(InWorkbook):
         self.save("map", text)
         self.assertIn("map passed", self.learn("map"))
 
+    def test_a_device_lambda_passes(self):
+        kernel = "template <class F> __global__ void each(F f) { f(threadIdx.x); }\n"
+        body = "each<<<1, n>>>([=] __device__(int i) { y[i] = 2 * x[i] + 1; });"
+        self.save("map", f"{kernel}void solve(const float* x, float* y, int n) {{ {body} }}")
+        self.assertIn("map passed", self.learn("map"))
+
     def test_utf_16_is_refused_by_name(self):
         self.assertIn("save it as UTF-8", self.fails("map", MAP.encode("utf-16")))
 
