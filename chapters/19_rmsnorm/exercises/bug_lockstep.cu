@@ -2,7 +2,7 @@
 /// Find the bug. Reductions like this one were in the textbooks for years, and a GPU usually still
 /// gets them right.
 ///
-/// Since 2017, CUDA has not promised what its comment assumes.
+/// Since 2017, CUDA has not promised what the comment in `block_sum` assumes.
 
 #include "chapters/19_rmsnorm/exercises/normalise_row.cuh"
 
