@@ -5,7 +5,7 @@ include(cmake/Architectures.cmake)
 project(KernelLadder VERSION 0.1.0 LANGUAGES CXX CUDA)
 
 option(LADDER_WERROR "Treat compiler warnings as errors" OFF)
-option(LADDER_SHARE_PTX "Make sm_89's code from sm_80's PTX wherever both are built" OFF)
+option(LADDER_SHARE_PTX "Compile several architectures from one PTX, which is quicker" OFF)
 option(LADDER_PROGRAMS "Build the chapters' programs, and not only the library"
        ${PROJECT_IS_TOP_LEVEL})
 option(LADDER_INSTALL "Generate the install and package rules" ${PROJECT_IS_TOP_LEVEL})
@@ -17,6 +17,9 @@ cmake_dependent_option(LADDER_BENCH "Build the benchmark" ${PROJECT_IS_TOP_LEVEL
 
 include(GNUInstallDirs)
 include(cmake/CompilerOptions.cmake)
+if(LADDER_SHARE_PTX)
+  include(cmake/SharedPtx.cmake)
+endif()
 set(FMT_INSTALL OFF)  # A fetched fmt is linked statically, and is no part of our package.
 include(cmake/Dependencies.cmake)
 include(cmake/CompileAsOne.cmake)

@@ -41,13 +41,6 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION MATCHES "
   target_compile_options(ladder_options INTERFACE
     "$<IF:$<COMPILE_LANGUAGE:CXX>,-Wno-restrict,-Xcompiler=-Wno-restrict>")
 endif()
-if(LADDER_SHARE_PTX AND 80 IN_LIST ladder_architectures AND 89 IN_LIST ladder_architectures)
-  # Most of nvcc's time goes to making PTX, and what is built for sm_80 has no other source for sm_89.
-  list(REMOVE_ITEM CMAKE_CUDA_ARCHITECTURES 89)
-  set(has_80 "$<IN_LIST:80,$<TARGET_PROPERTY:CUDA_ARCHITECTURES>>")
-  target_compile_options(ladder_options INTERFACE
-    "$<$<AND:$<COMPILE_LANGUAGE:CUDA>,${has_80}>:--generate-code=arch=compute_80$<COMMA>code=sm_89>")
-endif()
 if(LADDER_WERROR)
   target_compile_options(ladder_options INTERFACE
     "$<$<COMPILE_LANGUAGE:CXX>:-Werror>"

@@ -46,11 +46,15 @@ mkdir -p "$build_dir/lint" && touch "$build_dir/lint/curand_mtgp32_kernel.h"
 # clang cannot read nvcc's command lines, so .cu files get their own.
 as_cuda=(-x cuda --cuda-host-only -nocudalib "--cuda-path=$cuda" -Wno-unknown-cuda-version
   -std=c++20 -I. -Idocs/example -isystem "$cuda/include/cccl" -idirafter "$build_dir/lint")
-# Half of a kernel's time would go to parsing the toolkit's headers, so that is done once for all.
+# Half of a file's time would go to parsing the system's headers, so those are precompiled.
 printf '#include <%s>\n' array cuda.h cuda/ptx cuda_bf16.h cuda_fp16.h optional vector |
   clang-22 "${as_cuda[@]}" -fsyntax-only -Xclang -emit-pch -Xclang -o -Xclang "$build_dir/lint/cuda.pch" -
 sources cu | xargs -P "$(nproc)" -I{} clang-tidy-22 --quiet {} -- "${as_cuda[@]}" \
   -include-pch "$build_dir/lint/cuda.pch"
+printf '#include <%s>\n' algorithm cuda_bf16.h cuda_fp16.h cuda_runtime.h filesystem functional map \
+  memory optional ranges span string vector |
+  clang-22 -x c++-header -std=c++20 -O0 -fPIC -DNDEBUG -isystem "$cuda/include" \
+    -fpch-instantiate-templates -o "$build_dir/lint/host.pch" -
 # A file that is built as a part of a unity file is checked there too, in a fraction of the time.
 # Only the checks for unused `using` declarations and namespace aliases do not look into it.
 mapfile -t unity < <(python3 -c '
@@ -62,5 +66,5 @@ for entry in json.load(sys.stdin):
   printf '%s\n' "${unity[@]}"
   sources cpp | grep -vxFf <(sed -n 's/^#include "\([^"]*\)".*/\1/p' "${unity[@]}")
 } | xargs -P "$(nproc)" -n1 clang-tidy-22 --quiet -p "$build_dir" --config-file=.clang-tidy \
-  --extra-arg=-Wno-unknown-warning-option
+  --extra-arg={-Wno-unknown-warning-option,-O0,-fPIC,-include-pch,"$PWD/$build_dir/lint/host.pch"}
 wait "$python_linters"

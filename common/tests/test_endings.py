@@ -21,8 +21,8 @@ def ending(*command, stdout=subprocess.DEVNULL, **options):
 
 
 def limit_memory():
-    """This is `ulimit -v 1000000`, most of which cuBLAS takes to load."""
-    resource.setrlimit(resource.RLIMIT_AS, (1_000_000 << 10,) * 2)
+    """This is `ulimit -v 200000`. An emulated program starts in that, since it loads no cuBLAS."""
+    resource.setrlimit(resource.RLIMIT_AS, (200_000 << 10,) * 2)
 
 
 class Output(unittest.TestCase):
@@ -51,10 +51,8 @@ class Output(unittest.TestCase):
 class OnCpu(unittest.TestCase):
     def test_too_little_memory_exits_2_and_says_so(self):
         status, message = ending(
-            CHAPTER, "--cpu", "--shape", "6000x6000x1", preexec_fn=limit_memory
+            f"{CHAPTER}.cpu", "--shape", "6000x6000x1", preexec_fn=limit_memory
         )
-        if status == 127:
-            self.skipTest("this toolkit's libraries alone exceed the limit")
         self.assertEqual(status, 2)
         self.assertRegex(message, r"\A01_naive: out of memory.*ulimit -v.*\n\Z")
 

@@ -126,7 +126,7 @@ class Wheel(InScratch):
     def test_pip_installs_from_a_git_url(self):
         offline = ("--no-build-isolation", "--no-deps", "--no-index", "--no-cache-dir")
         url = f"git+{self.git_url()}"
-        launcher = {"CMAKE_CUDA_COMPILER_LAUNCHER": REUSING_OBJECTS}
+        launcher = {f"CMAKE_{one}_COMPILER_LAUNCHER": REUSING_OBJECTS for one in ("CUDA", "CXX")}
         pip = (sys.executable, "-m", "pip")
         self.call(
             *pip, "install", *offline, "--target", "site", url, LADDER_BUILD=str(BUILD), **launcher

@@ -1,0 +1,33 @@
+"""A build that shares PTX between architectures still compiles every kernel for each of them."""
+
+import json
+import re
+import unittest
+
+from common.tests.programs import BIN, ROOT
+
+
+class SharedPtx(unittest.TestCase):
+    def test_ci_makes_machine_code_for_each_architecture_that_a_chapter_claims(self):
+        if BIN.parent.name != "build-ci":
+            self.skipTest("needs the preset ci")
+        entries = json.loads((BIN.parent / "compile_commands.json").read_text())
+        for chapter, claimed in {
+            "01_naive": "75 80 89 90 120",
+            "10_async_copies": "80 89 90 120",
+            "16_fp8_block_scaling": "89 90 120",
+            "11_tma_wgmma": "90a",
+        }.items():
+            kernel = f"/{chapter}/kernel.cu"
+            (command,) = [entry["command"] for entry in entries if entry["file"].endswith(kernel)]
+            self.assertCountEqual(re.findall(r"\bsm_(\d+a?)", command), claimed.split(), chapter)
+
+    def test_the_source_differs_only_before_and_from_sm_90(self):
+        compared = {
+            comparison
+            for folder in ("chapters", "common")
+            for path in (ROOT / folder).rglob("*")
+            if path.suffix in (".cu", ".cuh", ".cpp", ".hpp")
+            for comparison in re.findall(r"__CUDA_ARCH__ *([<>=!]+ *\d+)", path.read_text("utf-8"))
+        }
+        self.assertEqual(compared, {">= 900"})
