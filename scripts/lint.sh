@@ -51,9 +51,10 @@ printf '#include <%s>\n' array cuda.h cuda/ptx cuda_bf16.h cuda_fp16.h optional 
   clang-22 "${as_cuda[@]}" -fsyntax-only -Xclang -emit-pch -Xclang -o -Xclang "$build_dir/lint/cuda.pch" -
 sources cu | xargs -P "$(nproc)" -I{} clang-tidy-22 --quiet {} -- "${as_cuda[@]}" \
   -include-pch "$build_dir/lint/cuda.pch"
+as_host=(-std=c++20 -O0 -fPIC) # A file must have the options of its precompiled header.
 printf '#include <%s>\n' algorithm cuda_bf16.h cuda_fp16.h cuda_runtime.h filesystem functional map \
   memory optional ranges span string vector |
-  clang-22 -x c++-header -std=c++20 -O0 -fPIC -DNDEBUG -isystem "$cuda/include" \
+  clang-22 -x c++-header "${as_host[@]}" -DNDEBUG -isystem "$cuda/include" \
     -fpch-instantiate-templates -o "$build_dir/lint/host.pch" -
 # A file that is built as a part of a unity file is checked there too, in a fraction of the time.
 # Only the checks for unused `using` declarations and namespace aliases do not look into it.
@@ -66,5 +67,6 @@ for entry in json.load(sys.stdin):
   printf '%s\n' "${unity[@]}"
   sources cpp | grep -vxFf <(sed -n 's/^#include "\([^"]*\)".*/\1/p' "${unity[@]}")
 } | xargs -P "$(nproc)" -n1 clang-tidy-22 --quiet -p "$build_dir" --config-file=.clang-tidy \
-  --extra-arg={-Wno-unknown-warning-option,-O0,-fPIC,-include-pch,"$PWD/$build_dir/lint/host.pch"}
+  --extra-arg=-Wno-unknown-warning-option --removed-arg={-mavx2,-mfma} "${as_host[@]/#/--extra-arg=}" \
+  --extra-arg={-include-pch,"$PWD/$build_dir/lint/host.pch"}
 wait "$python_linters"
