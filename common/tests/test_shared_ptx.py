@@ -18,8 +18,8 @@ class SharedPtx(unittest.TestCase):
             "16_fp8_block_scaling": "89 90 120",
             "11_tma_wgmma": "90a",
         }.items():
-            kernel = f"/{chapter}/kernel.cu"
-            (command,) = [entry["command"] for entry in entries if entry["file"].endswith(kernel)]
+            kernel = f"/{chapter}_kernels.dir/kernel.cu.o"
+            (command,) = [entry["command"] for entry in entries if kernel in entry["command"]]
             self.assertCountEqual(re.findall(r"\bsm_(\d+a?)", command), claimed.split(), chapter)
 
     def test_the_source_differs_only_before_and_from_sm_90(self):
