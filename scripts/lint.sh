@@ -35,7 +35,10 @@ echo "shellcheck"
 shellcheck -x run .ci/run scripts/*.sh library/tests/*.sh
 
 # The download and mypy keep one core busy at most, so they run beside clang-tidy.
-{ lint_python && scripts/lint_site.sh "$build_dir"; } &
+{
+  lint_python
+  scripts/lint_site.sh "$build_dir"
+} &
 python_linters=$!
 trap wait EXIT
 
