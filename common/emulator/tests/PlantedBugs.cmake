@@ -36,7 +36,7 @@ endfunction()
 
 ladder_plant(no_barrier_before_reading 03_shared_memory 64x96x32 kernel.cu
   "__syncthreads();  // Nobody reads" "// Nobody reads"
-  "race: .* of dynamic shared memory .* in between.*03_shared_memory/kernel.cu:")
+  "race: .* of dynamic shared memory .* with no (barrier|__syncthreads or __syncwarp) in between.*03_shared_memory/kernel.cu:")
 ladder_plant(no_barrier_before_overwriting 09_swizzling 128x256x256 kernel.cu
   "    }\n    __syncthreads();" "    }"
   "race: .* with no barrier in between.*09_swizzling/kernel.cu:")
