@@ -4,12 +4,12 @@ import json
 import re
 import unittest
 
-from common.tests.programs import BIN, ROOT
+from common.tests.programs import BIN, PRESET, ROOT
 
 
 class SharedPtx(unittest.TestCase):
     def test_ci_makes_machine_code_for_each_architecture_that_a_chapter_claims(self):
-        if BIN.parent.name != "build-ci":
+        if PRESET != "ci":
             self.skipTest("needs the preset ci")
         entries = json.loads((BIN.parent / "compile_commands.json").read_text())
         for chapter, claimed in {

@@ -38,9 +38,7 @@ def compiled(name):
         (folder / version).mkdir()
         (folder / version / f"{name}.cu").write_text(code, encoding="utf-8")
         include = f'#include "{version}/{name}.cu"'
-        if (
-            "namespace ladder::" in code
-        ):  # It holds a chapter's kernel, which must stay where it is.
+        if "namespace ladder::" in code:  # A chapter's kernel must stay in its own namespace.
             lines += [f"#define solve {version}_solve", include, "#undef solve"]
             lines += [f"namespace {version} {{ auto& solve = {version}_solve; }}"]
         else:
