@@ -1,7 +1,7 @@
 # KernelLadder::kernels is one archive: the installed header's functions, and the very objects that
 # the chapters' own programs link. Nothing is compiled twice.
 
-add_library(kernel_ladder STATIC kernels.cpp)
+add_library(kernel_ladder STATIC norms.cpp products.cpp)
 add_library(KernelLadder::kernels ALIAS kernel_ladder)
 set_target_properties(kernel_ladder PROPERTIES EXPORT_NAME kernels)
 target_sources(kernel_ladder PUBLIC FILE_SET HEADERS BASE_DIRS include
@@ -13,7 +13,7 @@ target_include_directories(kernel_ladder PRIVATE
 target_compile_options(kernel_ladder PRIVATE
   "$<TARGET_PROPERTY:ladder_options,INTERFACE_COMPILE_OPTIONS>")
 
-# The chapters that kernels.cpp calls. Those that they use in turn are added below.
+# The chapters that the sources above call. Those that they use in turn are added below.
 set(wanted 15_production_shapes 16_fp8_block_scaling 17_fp8_wgmma 18_fp8_layouts 20_fused_rmsnorm
            21_norm_to_fp8)
 list(TRANSFORM wanted APPEND _kernels)

@@ -33,6 +33,8 @@ struct Gpus {
   const char* message;
 };
 
+constexpr Gpus fp8{89, std::numeric_limits<int>::max(), "FP8 needs a GPU of sm_89 or later"};
+
 /// A Call converts one call's matrices. It keeps the first reason to refuse the call, so that the
 /// caller checks once, after the last conversion.
 class Call {

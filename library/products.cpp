@@ -1,5 +1,5 @@
 /// @file
-/// Which chapter answers each function of the installed header.
+/// Which chapter answers each of the installed header's products in 16 or 8 bits.
 
 #include "kernel_ladder/kernels.hpp"
 
@@ -8,13 +8,10 @@
 #include "chapters/16_fp8_block_scaling/kernel.hpp"
 #include "chapters/17_fp8_wgmma/kernel.hpp"
 #include "chapters/18_fp8_layouts/kernel.hpp"
-#include "chapters/20_fused_rmsnorm/kernel.hpp"
-#include "chapters/21_norm_to_fp8/kernel.hpp"
 
 namespace kernel_ladder {
 namespace {
 
-constexpr Gpus fp8{89, std::numeric_limits<int>::max(), "FP8 needs a GPU of sm_89 or later"};
 constexpr Gpus hopper{90, 90, "column-major, e4m3fnuz and precise FP8 products need a Hopper GPU"};
 
 template <typename T>
@@ -53,25 +50,6 @@ Status multiply_columns(Matrix<const From> a, Matrix<const From> b, Matrix<const
   return call.run(precision == Precision::precise ? ladder::fp8_layouts::precise<To>
                                                   : ladder::fp8_layouts::fast<To>,
                   args, context);
-}
-
-template <int block_rows>
-Status quantize(Matrix<const bf16> x, Matrix<e4m3> values, Matrix<float> scales,
-                const Context& context) {
-  Call call;
-  const ladder::Quantization<block_rows> args{call.rows(x), call.rows_as<ladder::e4m3>(values),
-                                              call.scales(scales)};
-  call.need(fp8);
-  return call.run(ladder::block_scaling::quantize<block_rows>, args, context);
-}
-
-template <typename T>
-Status normalize(Matrix<const T> hidden, Matrix<const T> residual, Matrix<const T> weight,
-                 float epsilon, Matrix<T> out, Matrix<T> new_residual, const Context& context) {
-  Call call;
-  const ladder::AddNorm<T> args{call.rows(hidden), call.rows(residual),     call.rows(weight),
-                                call.rows(out),    call.rows(new_residual), epsilon};
-  return call.run(ladder::fused_rmsnorm::add_rmsnorm<T>, args, context);
 }
 
 }  // namespace
@@ -126,44 +104,6 @@ std::size_t gemm_fp8_repack_bytes(Matrix<const e4m3> a, Matrix<const e4m3> b) {
   const auto right = call.rows_as<const ladder::e4m3>(b);
   if (!call.ok() || left.empty() || right.empty()) return 0;
   return ladder::fp8_wgmma::workspace_bytes(left, right);
-}
-
-Status quantize_activations(Matrix<const bf16> x, Matrix<e4m3> values, Matrix<float> scales,
-                            const Context& context) {
-  return quantize<1>(x, values, scales, context);
-}
-
-Status quantize_weights(Matrix<const bf16> x, Matrix<e4m3> values, Matrix<float> scales,
-                        const Context& context) {
-  return quantize<ladder::scale_block>(x, values, scales, context);
-}
-
-Status add_rmsnorm(Matrix<const fp16> hidden, Matrix<const fp16> residual,
-                   Matrix<const fp16> weight, float epsilon, Matrix<fp16> out,
-                   Matrix<fp16> new_residual, const Context& context) {
-  return normalize(hidden, residual, weight, epsilon, out, new_residual, context);
-}
-
-Status add_rmsnorm(Matrix<const bf16> hidden, Matrix<const bf16> residual,
-                   Matrix<const bf16> weight, float epsilon, Matrix<bf16> out,
-                   Matrix<bf16> new_residual, const Context& context) {
-  return normalize(hidden, residual, weight, epsilon, out, new_residual, context);
-}
-
-Status add_rmsnorm_quantize(Matrix<const bf16> hidden, Matrix<const bf16> residual,
-                            Matrix<const bf16> weight, float epsilon, Matrix<e4m3> values,
-                            Matrix<float> scales, Matrix<bf16> new_residual,
-                            const Context& context) {
-  Call call;
-  const ladder::AddNormQuantize args{call.rows(hidden),
-                                     call.rows(residual),
-                                     call.rows(weight),
-                                     call.rows_as<ladder::e4m3>(values),
-                                     call.scales(scales),
-                                     call.rows(new_residual),
-                                     epsilon};
-  call.need(fp8);
-  return call.run(ladder::norm_to_fp8::add_rmsnorm_quantize, args, context);
 }
 
 }  // namespace kernel_ladder
