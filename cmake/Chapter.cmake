@@ -11,13 +11,13 @@ if(LADDER_PROGRAMS)
 endif()
 
 # ladder_chapter(NEEDS <architecture> [TUNABLE] [GPU_ONLY] [USES <chapter>...]
-#                [PART <folder> <architecture>] [PORTABLE_STEPS <count>] [SWEEPS <flags>...])
+#                [PART <folder> <architecture>...] [PORTABLE_STEPS <count>] [SWEEPS <flags>...])
 #
 # Makes the calling folder a chapter: its kernels (every source but main.cpp, study.cpp and
 # *_test.cpp), its program, its place in the benchmark and its tests. NEEDS 80 means sm_80 or later,
 # and NEEDS 90a that architecture alone. A TUNABLE chapter's stored winners go stale when its code
 # changes. Only a capstone USES other chapters. Each of SWEEPS is a further --check test.
-# A PART is a folder of further kernels, which need a later architecture than the chapter does.
+# Each PART is a folder of further kernels, which need a later architecture than the chapter does.
 # A GPU_ONLY chapter uses something that the emulator lacks, and gets no NAME.cpu.
 # The kernels in steps/N_name.cu go into the programs and the benchmark, but not into the library.
 # They have the chapter's needs, but for the first PORTABLE_STEPS, which run on any GPU.
@@ -29,27 +29,25 @@ function(ladder_chapter)
   list(FILTER sources EXCLUDE REGEX "${ladder_not_kernels}")
   list(TRANSFORM chapter_USES APPEND _kernels OUTPUT_VARIABLE used_kernels)
   list(TRANSFORM chapter_USES PREPEND chapters/ OUTPUT_VARIABLE used_folders)
-  if(chapter_PART)
+  while(chapter_PART)
     list(POP_FRONT chapter_PART part part_needs)
     ladder_needs("${part_needs}")
     file(GLOB part_sources CONFIGURE_DEPENDS ${part}/*.cu)
     add_library(${name}_${part}_kernels STATIC ${part_sources})
     set_target_properties(${name}_${part}_kernels PROPERTIES CUDA_ARCHITECTURES "${needs_architectures}")
     target_link_libraries(${name}_${part}_kernels PUBLIC ladder_core)
+    ladder_forbid_spills(${name}_${part}_kernels)
     if(LADDER_PROGRAMS AND LADDER_EMULATOR)
       ladder_keep_emulated_ptx(${name}_${part}_kernels)
     endif()
     list(APPEND used_kernels ${name}_${part}_kernels)
     list(APPEND used_folders chapters/${name}/${part})
-  endif()
+  endwhile()
   ladder_needs("${chapter_NEEDS}")
   add_library(${name}_kernels STATIC ${sources})
   set_target_properties(${name}_kernels PROPERTIES CUDA_ARCHITECTURES "${needs_architectures}")
   target_link_libraries(${name}_kernels PUBLIC ladder_core ${used_kernels})
-  if(needs_exactly)  # Such a kernel is tuned to its GPU's registers, so a spill is a mistake.
-    target_compile_options(${name}_kernels PRIVATE
-      "$<$<COMPILE_LANGUAGE:CUDA>:-Xptxas=--warn-on-spills>")
-  endif()
+  ladder_forbid_spills(${name}_kernels)
   if(NOT LADDER_PROGRAMS)
     return()
   endif()
@@ -122,6 +120,14 @@ function(ladder_chapter)
     math(EXPR number "${number} + 1")
     ladder_sweep_test(${name} check.step.${number} --step ${number})
   endforeach()
+endfunction()
+
+# A kernel for one architecture alone, by the needs that `ladder_needs` last read, is tuned to that
+# GPU's registers. So a spill is a mistake.
+function(ladder_forbid_spills target)
+  if(needs_exactly)
+    target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-Xptxas=--warn-on-spills>")
+  endif()
 endfunction()
 
 # Makes a library of steps, from the sources that follow, for the GPUs that meet `needs`.

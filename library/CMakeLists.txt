@@ -15,7 +15,7 @@ target_compile_options(kernel_ladder PRIVATE
 
 # The chapters that the sources above call. Those that they use in turn are added below.
 set(wanted 15_production_shapes 16_fp8_block_scaling 17_fp8_wgmma 18_fp8_layouts 20_fused_rmsnorm
-           21_norm_to_fp8)
+           21_norm_to_fp8 24_fused_epilogues)
 list(TRANSFORM wanted APPEND _kernels)
 list(APPEND wanted ladder_core)
 set(parts "")

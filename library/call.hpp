@@ -5,7 +5,7 @@
 #include <limits>
 
 #include "common/core/device.hpp"
-#include "common/core/fp8.hpp"
+#include "common/core/epilogue.hpp"
 #include "context_guard.hpp"
 #include "kernel_ladder/kernels.hpp"
 
@@ -55,7 +55,7 @@ class Call {
   template <typename To, typename From>
   ladder::Matrix<To> rows_as(const Matrix<From>& matrix) {
     if (matrix.order != Order::row_major) {
-      refuse("only scales, B of gemm, and A and B of gemm_fp8 may be column-major");
+      refuse("only scales, B of gemm and linear, and A and B of gemm_fp8 may be column-major");
     }
     return stored<To>(matrix);
   }
@@ -70,6 +70,13 @@ class Call {
     using Scales = ladder::Scales<Float>;
     return matrix.order == Order::row_major ? Scales::plain(stored<Float>(matrix))
                                             : Scales::transposed(stored<Float>(matrix));
+  }
+
+  template <typename T>
+  ladder::Epilogue<T> epilogue(const Epilogue<T>& given) {
+    static_assert(int(Gate::silu) == int(ladder::Gate::silu) &&
+                  int(Gate::gelu_tanh) == int(ladder::Gate::gelu_tanh));
+    return {rows(given.bias), rows(given.residual), static_cast<ladder::Gate>(given.gate)};
   }
 
   [[nodiscard]] bool ok() const { return status_.ok(); }

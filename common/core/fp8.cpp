@@ -13,22 +13,29 @@ bool covers(const Scales<Float>& scales, int rows, int k, int block_rows) {
 template <typename Args, typename T>
 std::optional<Status> settle(const Args& args, const Matrix<T>& a, const Matrix<T>& b,
                              const GemmSizes& sizes, const Context& context) {
-  const Status status =
-      check_operands({Footprint(a), Footprint(b), Footprint(args.a_scale.stored()),
-                      Footprint(args.b_scale.stored())},
-                     Footprint(args.c));
+  const Status status = check_scaled_operands(Footprint(a), Footprint(b), args.a_scale,
+                                              args.b_scale, Footprint(args.c), sizes);
   if (!status.ok()) return status;
-  if (!covers(args.a_scale, sizes.a_m, sizes.a_k, 1)) {
-    return Status::refused("a_scale must have M rows of ceil(K/128) scales; is it transposed?");
-  }
-  if (!covers(args.b_scale, sizes.b_n, sizes.b_k, scale_block)) {
-    return Status::refused(
-        "b_scale must have ceil(N/128) rows of ceil(K/128) scales; is it transposed?");
-  }
   return settle_sizes(sizes, args.c.data, Footprint(args.c), context);
 }
 
 }  // namespace
+
+Status check_scaled_operands(const Footprint& a, const Footprint& b,
+                             const Scales<const float>& a_scale, const Scales<const float>& b_scale,
+                             const Footprint& c, const GemmSizes& sizes) {
+  const Status status =
+      check_operands({a, b, Footprint(a_scale.stored()), Footprint(b_scale.stored())}, c);
+  if (!status.ok()) return status;
+  if (!covers(a_scale, sizes.a_m, sizes.a_k, 1)) {
+    return Status::refused("a_scale must have M rows of ceil(K/128) scales; is it transposed?");
+  }
+  if (!covers(b_scale, sizes.b_n, sizes.b_k, scale_block)) {
+    return Status::refused(
+        "b_scale must have ceil(N/128) rows of ceil(K/128) scales; is it transposed?");
+  }
+  return {};
+}
 
 template <typename T>
 std::optional<Status> early_exit(const ScaledGemm<T>& args, const Context& context) {

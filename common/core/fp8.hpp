@@ -81,6 +81,11 @@ struct Quantization {
   Scales<float> scales;
 };
 
+/// Refuses what `check_operands` does, and scales that do not have the shapes for these sizes.
+Status check_scaled_operands(const Footprint& a, const Footprint& b,
+                             const Scales<const float>& a_scale, const Scales<const float>& b_scale,
+                             const Footprint& c, const GemmSizes& sizes);
+
 /// Handles the calls that need no kernel, as the `early_exit` of gemm.hpp does, and also refuses
 /// scales of the wrong shape.
 template <typename T>

@@ -78,8 +78,8 @@ struct [[nodiscard]] Status {
 /// What the caller lends to a call.
 struct Context {
   cudaStream_t stream = nullptr;
-  /// Programmatic dependent launch: on Hopper, the products and `add_rmsnorm` may start while the
-  /// kernel before them still runs. They wait for it before they touch an operand.
+  /// Programmatic dependent launch: on Hopper, a kernel may start while the one before it still
+  /// runs. It waits for that one before it touches an operand. The fp32 products ignore this.
   bool pdl = false;
   /// Scratch memory on the GPU, aligned to 16 bytes. `gemm_fp8` needs it for column-major operands.
   /// Other products work without it, but some are faster with it. Calls that may run
@@ -104,6 +104,45 @@ std::size_t gemm_workspace_bytes(Matrix<const fp16> a, Matrix<const fp16> b, Mat
 /// The same in bf16.
 std::size_t gemm_workspace_bytes(Matrix<const bf16> a, Matrix<const bf16> b, Matrix<bf16> c);
 
+/// The activation that a gated product applies to its gate.
+enum class Gate : std::uint8_t {
+  none,
+  silu,       ///< SwiGLU: g · sigmoid(g).
+  gelu_tanh,  ///< GeGLU, with the tanh form of GELU.
+};
+
+/// What happens to a product in fp32, before its one rounding.
+/// - Without a gate, C = A·Bᵀ + bias + residual. Either may be `{}`, which leaves it out.
+/// - With a gate, B is the gate weights G[N,K] above the up weights U[N,K], and
+///   C[M,N] = activation(A·Gᵀ) ∘ (A·Uᵀ). There is then no bias and no residual.
+template <typename T>
+struct Epilogue {
+  Matrix<const T> bias = {};      ///< One row of N.
+  Matrix<const T> residual = {};  ///< M×N. It may not overlap C.
+  Gate gate = Gate::none;
+};
+
+/// `gemm` and an epilogue, in one kernel. From sm_75.
+Status linear(Matrix<const fp16> a, Matrix<const fp16> b, const Epilogue<fp16>& epilogue,
+              Matrix<fp16> c, const Context& context = {});
+/// The same in bf16.
+Status linear(Matrix<const bf16> a, Matrix<const bf16> b, const Epilogue<bf16>& epilogue,
+              Matrix<bf16> c, const Context& context = {});
+/// The same in fp32, without tensor cores. It refuses a call whose workspace is smaller than
+/// `linear_workspace_bytes`, which is 0 if B is column-major and there is no gate.
+Status linear(Matrix<const float> a, Matrix<const float> b, const Epilogue<float>& epilogue,
+              Matrix<float> c, const Context& context = {});
+
+/// The workspace that `linear` would use, as `gemm_workspace_bytes` is for `gemm`.
+std::size_t linear_workspace_bytes(Matrix<const fp16> a, Matrix<const fp16> b,
+                                   const Epilogue<fp16>& epilogue, Matrix<fp16> c);
+/// The same in bf16.
+std::size_t linear_workspace_bytes(Matrix<const bf16> a, Matrix<const bf16> b,
+                                   const Epilogue<bf16>& epilogue, Matrix<bf16> c);
+/// The same in fp32, where the workspace is not optional.
+std::size_t linear_workspace_bytes(Matrix<const float> a, Matrix<const float> b,
+                                   const Epilogue<float>& epilogue, Matrix<float> c);
+
 enum class Precision : std::uint8_t {
   fast,     ///< On FP8 tensor cores, which keep about 14 bits of each block's sum.
   precise,  ///< Widened to fp16, with fp32 accumulators throughout.
@@ -120,6 +159,16 @@ Status gemm_fp8(Matrix<const e4m3> a, Matrix<const e4m3> b, Matrix<const float> 
 Status gemm_fp8(Matrix<const e4m3fnuz> a, Matrix<const e4m3fnuz> b, Matrix<const float> a_scale,
                 Matrix<const float> b_scale, Matrix<bf16> c, Precision precision,
                 const Context& context = {});
+
+/// The row-major `gemm_fp8` and an epilogue, in one kernel. Its workspace is
+/// `gemm_fp8_repack_bytes`. With a gate, N must be a multiple of 128. From sm_89.
+Status linear_fp8(Matrix<const e4m3> a, Matrix<const e4m3> b, Matrix<const float> a_scale,
+                  Matrix<const float> b_scale, const Epilogue<bf16>& epilogue, Matrix<bf16> c,
+                  const Context& context = {});
+/// The same into fp16.
+Status linear_fp8(Matrix<const e4m3> a, Matrix<const e4m3> b, Matrix<const float> a_scale,
+                  Matrix<const float> b_scale, const Epilogue<fp16>& epilogue, Matrix<fp16> c,
+                  const Context& context = {});
 
 /// The workspace that `gemm_fp8` needs for column-major operands; 0 for sizes that it refuses.
 std::size_t gemm_fp8_workspace_bytes(std::int64_t m, std::int64_t n, std::int64_t k);
@@ -138,6 +187,19 @@ Status quantize_activations(Matrix<const bf16> x, Matrix<e4m3> values, Matrix<fl
 Status quantize_weights(Matrix<const bf16> x, Matrix<e4m3> values, Matrix<float> scales,
                         const Context& context = {});
 
+/// The values that share a scale.
+enum class Blocks : std::uint8_t {
+  activations,  ///< 1×128
+  weights,      ///< 128×128
+};
+
+/// `quantize_activations` or `quantize_weights`.
+Status quantize(Matrix<const bf16> x, Blocks blocks, Matrix<e4m3> values, Matrix<float> scales,
+                const Context& context = {});
+/// The same from fp16.
+Status quantize(Matrix<const fp16> x, Blocks blocks, Matrix<e4m3> values, Matrix<float> scales,
+                const Context& context = {});
+
 /// With x = hidden + residual in fp32, out = x / √(mean(x²) + epsilon) ∘ weight, row by row.
 /// `weight` has one row. x is written to `new_residual`, unless that is `{}`. Either output may be
 /// exactly `hidden` or `residual`, to work in place. From sm_75.
@@ -154,5 +216,34 @@ Status add_rmsnorm_quantize(Matrix<const bf16> hidden, Matrix<const bf16> residu
                             Matrix<const bf16> weight, float epsilon, Matrix<e4m3> values,
                             Matrix<float> scales, Matrix<bf16> new_residual = {},
                             const Context& context = {});
+
+/// An RMSNorm. With x = hidden + residual in fp32, it gives
+/// x / √(mean(x²) + epsilon) ∘ (weight_offset + weight), row by row.
+template <typename T>
+struct Norm {
+  Matrix<const T> weight;  ///< One row.
+  float epsilon = 1e-5F;
+  float weight_offset = 0;        ///< It is added in fp32. Gemma's is 1.
+  Matrix<const T> residual = {};  ///< If it is `{}`, x is `hidden`.
+  Matrix<T> new_residual = {};    ///< x is written here, unless it is `{}`.
+};
+
+/// Normalises `hidden`. Either output may be exactly `hidden` or the residual, to work in place.
+/// From sm_75.
+Status rmsnorm(Matrix<const fp16> hidden, const Norm<fp16>& norm, Matrix<fp16> out,
+               const Context& context = {});
+/// The same in bf16.
+Status rmsnorm(Matrix<const bf16> hidden, const Norm<bf16>& norm, Matrix<bf16> out,
+               const Context& context = {});
+/// The same in fp32.
+Status rmsnorm(Matrix<const float> hidden, const Norm<float>& norm, Matrix<float> out,
+               const Context& context = {});
+
+/// `rmsnorm` and `quantize_activations` in one kernel. From sm_89.
+Status rmsnorm_quantize(Matrix<const bf16> hidden, const Norm<bf16>& norm, Matrix<e4m3> values,
+                        Matrix<float> scales, const Context& context = {});
+/// The same from fp16.
+Status rmsnorm_quantize(Matrix<const fp16> hidden, const Norm<fp16>& norm, Matrix<e4m3> values,
+                        Matrix<float> scales, const Context& context = {});
 
 }  // namespace kernel_ladder

@@ -1,0 +1,1 @@
+#include "common/harness/this_folder.hpp"
