@@ -1,10 +1,11 @@
 /// @file
-/// Chapter 16: from bf16 to e4m3 and block scales, reading each value once.
+/// Chapter 16: from bf16 or fp16 to e4m3 and block scales, reading each value once.
 ///
 /// A thread block loads a tile of 128 columns and keeps it in registers, because no value can be
 /// scaled until all the values that share its scale have been seen.
 
 #include "common/core/launch.cuh"
+#include "common/ptx/griddepcontrol.cuh"
 #include "common/tile/tile_order.hpp"
 #include "common/tile/vector_access.cuh"
 #include "common/tile/warp_layout.hpp"
@@ -26,9 +27,10 @@ constexpr int tile_rows = block_rows == 1 ? 64 : scale_block;
 
 /// Returns a vector's largest absolute value. `fmaxf` ignores NaN, so one NaN does not spoil its
 /// block's scale.
-__device__ float amax_of(const Vector<bf16>& vector) {
+template <typename T>
+__device__ float amax_of(const Vector<T>& vector) {
   float amax = 0;
-  for (const bf16 value : vector.element) amax = fmaxf(amax, fabsf(float(value)));
+  for (const T value : vector.element) amax = fmaxf(amax, fabsf(float(value)));
   return amax;
 }
 
@@ -44,9 +46,10 @@ __device__ float block_reduce_max(float value) {
 
 /// Quantises one vector and stores its eight codes: in one store if the tile is `whole`, and
 /// otherwise byte by byte, up to the matrix's edge.
-__device__ void store_values(const Matrix<e4m3>& values, Position at, const Vector<bf16>& x,
+template <typename T>
+__device__ void store_values(const Matrix<e4m3>& values, Position at, const Vector<T>& x,
                              float inverse, bool whole) {
-  constexpr int count = vector_size<bf16>;
+  constexpr int count = vector_size<T>;
   const std::uint64_t bytes = to_codes(x.element, inverse);
   if (whole) {
     *reinterpret_cast<std::uint64_t*>(&values(at.row, at.col)) = bytes;
@@ -60,14 +63,14 @@ __device__ void store_values(const Matrix<e4m3>& values, Position at, const Vect
 
 /// Quantises the tile whose top left is `tile`. `whole` says that it lies inside the matrix and
 /// that its rows are aligned, so that loads and stores need no guards.
-template <int block_rows, bool whole>
-__device__ void quantize_tile(const Quantization<block_rows>& args, Position tile) {
+template <int block_rows, bool whole, typename T>
+__device__ void quantize_tile(const Quantization<block_rows, T>& args, Position tile) {
   constexpr int count = tile_rows<block_rows> / rows_at_once;
   const auto x = args.x.from(tile.row, tile.col);
   const auto values = args.values.from(tile.row, tile.col);
-  const auto [first, col] = vector_position<bf16>(threadIdx.x, scale_block);
+  const auto [first, col] = vector_position<T>(threadIdx.x, scale_block);
 
-  Vector<bf16> vectors[count];
+  Vector<T> vectors[count];
 #pragma unroll
   for (int v = 0; v < count; ++v) {
     const int row = first + v * rows_at_once;
@@ -92,10 +95,11 @@ __device__ void quantize_tile(const Quantization<block_rows>& args, Position til
   }
 }
 
-template <int block_rows>
-__global__ void __launch_bounds__(threads) quantize_kernel(Quantization<block_rows> args) {
+template <int block_rows, typename T>
+__global__ void __launch_bounds__(threads) quantize_kernel(Quantization<block_rows, T> args) {
   constexpr int rows = tile_rows<block_rows>;
   const Position tile = tile_corner(args.x, rows, scale_block, blockIdx.x);
+  ptx::griddepcontrol_wait_and_launch_dependents();
   if (whole_tile(args.x.from(tile.row, tile.col), rows, scale_block) &&
       args.values.rows_aligned()) {
     quantize_tile<block_rows, true>(args, tile);
@@ -106,15 +110,20 @@ __global__ void __launch_bounds__(threads) quantize_kernel(Quantization<block_ro
 
 }  // namespace
 
-template <int block_rows>
-Status quantize(const Quantization<block_rows>& args, const Context& context) {
+template <int block_rows, typename T>
+Status quantize(const Quantization<block_rows, T>& args, const Context& context) {
   if (const auto status = early_exit(args)) return *status;
-  const Grid grid{tile_count(args.x, tile_rows<block_rows>, scale_block), threads,
-                  sizeof(float[warps])};
-  return launch<quantize_kernel<block_rows>>(grid, context, args);
+  const Grid grid{
+      .blocks = tile_count(args.x, tile_rows<block_rows>, scale_block),
+      .threads = threads,
+      .shared_bytes = sizeof(float[warps]),
+      .dependent = context.pdl && ptx::has_griddepcontrol(current_device().architecture)};
+  return launch<quantize_kernel<block_rows, T>>(grid, context, args);
 }
 
 template Status quantize(const Quantization<1>&, const Context&);
 template Status quantize(const Quantization<scale_block>&, const Context&);
+template Status quantize(const Quantization<1, fp16>&, const Context&);
+template Status quantize(const Quantization<scale_block, fp16>&, const Context&);
 
 }  // namespace ladder::block_scaling

@@ -13,6 +13,11 @@ namespace ladder::fused_rmsnorm {
 template <typename T>
 Status add_rmsnorm(const AddNorm<T>& args, const Context& context);
 
+/// Does what `add_rmsnorm` does, with an optional residual and a weight offset. `T` may also be
+/// float.
+template <typename T>
+Status rmsnorm(const WithOptions<AddNorm<T>>& args, const Context& context);
+
 /// Does what `add_rmsnorm` does, with the caller's plan.
 template <typename T>
 Status run(const Plan& plan, const AddNorm<T>& args, const Context& context);

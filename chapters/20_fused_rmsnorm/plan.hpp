@@ -11,7 +11,7 @@
 namespace ladder::fused_rmsnorm {
 
 /// A piece is the eight values of a row that a thread loads or stores together. In an aligned row
-/// it is one 16-byte vector.
+/// of 16-bit values it is one 16-byte vector.
 constexpr int piece_size = 8;
 /// The 16 lanes of a half-warp hold 128 neighbouring values, whether or not the row is aligned.
 constexpr int half_warp = 16;

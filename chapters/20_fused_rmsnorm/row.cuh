@@ -5,6 +5,7 @@
 
 #include "common/core/norm.hpp"
 #include "common/ptx/griddepcontrol.cuh"
+#include "options.cuh"
 #include "thread_group.cuh"
 
 namespace ladder::fused_rmsnorm {
@@ -27,11 +28,12 @@ template <typename T, typename Group, typename Args, typename Emit>
 __device__ void normalize_row(const Group& group, const Args& args, const Emit& emit) {
   constexpr int pieces = Group::pieces;
   const auto place = [&](int p) { return group.place(args.hidden, p); };
+  const auto load_residual = [&](int p) { return load_residual_piece<T>(args, place(p)); };
   const auto load_weight = [&](int p) { return load_piece(args.weight, place(p).in_first_row()); };
   const auto scale_and_emit = [&](int p, const Piece& x, const PackedPiece<T>& weight,
                                   float inverse_rms) {
     Piece y;
-    for (int i = 0; i < piece_size; ++i) y[i] = x[i] * weight[i] * inverse_rms;
+    for (int i = 0; i < piece_size; ++i) y[i] = x[i] * offset_weight(args, weight[i]) * inverse_rms;
     emit(place(p), y);
   };
   const auto store_residual = [&](int p, const Piece& x) {
@@ -45,8 +47,7 @@ __device__ void normalize_row(const Group& group, const Args& args, const Emit& 
 #pragma unroll 1
     for (int p = pieces; p < count; ++p) {
       Piece x;
-      work(p, x,
-           add_residual(x, load_piece(args.hidden, place(p)), load_piece(args.residual, place(p))));
+      work(p, x, add_residual(x, load_piece(args.hidden, place(p)), load_residual(p)));
     }
   };
   // This kernel is about as short as a launch, so it lets the next one start before it waits.
@@ -64,7 +65,7 @@ __device__ void normalize_row(const Group& group, const Args& args, const Emit& 
   PackedPiece<T> weight[pieces];
   for (int p = 0; p < pieces; ++p) {
     hidden[p] = load_piece(args.hidden, place(p));
-    residual[p] = load_piece(args.residual, place(p));
+    residual[p] = load_residual(p);
     if (preload_weights) weight[p] = load_weight(p);
   }
   Piece x[pieces];

@@ -92,10 +92,12 @@ Status with_group(const Plan& plan, const Args& args, const Matrix<Out>& out, co
                        args.hidden.rows_aligned() && args.residual.rows_aligned() &&
                        args.new_residual.rows_aligned() &&
                        decltype(args.weight){args.weight.data}.rows_aligned();
-  if (aligned && plan.pieces == 2) {
-    if (out.cols == StaticGroup<128>::cols) return use(StaticGroup<128>{});
-    if (out.cols == StaticGroup<256>::cols) return use(StaticGroup<256>{});
-    if (out.cols == StaticGroup<512>::cols) return use(StaticGroup<512>{});
+  if constexpr (sizeof(Out) < sizeof(float)) {  // Floats are too rare to compile more groups for.
+    if (aligned && plan.pieces == 2) {
+      if (out.cols == StaticGroup<128>::cols) return use(StaticGroup<128>{});
+      if (out.cols == StaticGroup<256>::cols) return use(StaticGroup<256>{});
+      if (out.cols == StaticGroup<512>::cols) return use(StaticGroup<512>{});
+    }
   }
   const auto use_dynamic = [&]<int pieces>(std::integral_constant<int, pieces>) {
     return aligned ? use(DynamicGroup<pieces, true>(out.cols))

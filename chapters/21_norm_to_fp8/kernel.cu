@@ -33,10 +33,9 @@ __device__ void store_codes(const Matrix<e4m3>& values, const PiecePlace<aligned
 
 /// Normalises a row as chapter 20 does. Each half-warp then finds the amax of its 128 values, and
 /// stores their codes and their scale.
-template <typename Group>
-__global__ void __launch_bounds__(Group::launch_bound)
-    norm_kernel(AddNormQuantize args, Group group) {
-  normalize_row<bf16>(group, args, [&](const auto& at, const Piece& x) {
+template <typename T, typename Args, typename Group>
+__global__ void __launch_bounds__(Group::launch_bound) norm_kernel(Args args, Group group) {
+  normalize_row<T>(group, args, [&](const auto& at, const Piece& x) {
     float amax = 0;
     for (const float value : x) amax = fmaxf(amax, fabsf(value));
     const auto scale = block_scaling::scale_for(block_scaling::warp_reduce_max<half_warp>(amax));
@@ -47,15 +46,32 @@ __global__ void __launch_bounds__(Group::launch_bound)
   });
 }
 
-}  // namespace
-
-Status add_rmsnorm_quantize(const AddNormQuantize& args, const Context& context) {
+template <typename T, typename Args>
+Status launch_norm(const Args& args, const Context& context) {
   if (const auto status = early_exit(args)) return *status;
   const Matrix<e4m3>& values = args.values;
   return with_group(choose(values.cols), args, values, [&]<typename Group>(const Group& group) {
-    return launch<norm_kernel<Group>>(grid_for(group, values.rows, context), context, args, group);
+    return launch<norm_kernel<T, Args, Group>>(grid_for(group, values.rows, context), context, args,
+                                               group);
   });
 }
+
+}  // namespace
+
+Status add_rmsnorm_quantize(const AddNormQuantize& args, const Context& context) {
+  return launch_norm<bf16>(args, context);
+}
+
+template <typename T>
+Status rmsnorm_quantize(const WithOptions<AddNormToFp8<T>>& args, const Context& context) {
+  if constexpr (std::is_same_v<T, bf16>) {
+    if (!args.uses_options()) return add_rmsnorm_quantize(args, context);
+  }
+  return launch_norm<T>(args, context);
+}
+
+template Status rmsnorm_quantize(const WithOptions<AddNormToFp8<fp16>>&, const Context&);
+template Status rmsnorm_quantize(const WithOptions<AddNormToFp8<bf16>>&, const Context&);
 
 Status multiply(const ScaledGemm<e4m3>& args, const Context& context) {
   return fp8_wgmma::can_run(args, context) ? fp8_wgmma::gemm(args, context)

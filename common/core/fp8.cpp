@@ -50,8 +50,8 @@ std::optional<Status> early_exit(const ColumnMajorGemm<T>& args, const Context& 
   return settle(args, a, b, {a.cols, a.rows, b.cols, b.rows}, context);
 }
 
-template <int block_rows>
-std::optional<Status> early_exit(const Quantization<block_rows>& args) {
+template <int block_rows, typename T>
+std::optional<Status> early_exit(const Quantization<block_rows, T>& args) {
   const Footprint x(args.x);
   const Footprint values(args.values);
   const Footprint scales(args.scales.stored());
@@ -73,5 +73,7 @@ template std::optional<Status> early_exit(const ColumnMajorGemm<e4m3>&, const Co
 template std::optional<Status> early_exit(const ColumnMajorGemm<e4m3fnuz>&, const Context&);
 template std::optional<Status> early_exit(const Quantization<1>&);
 template std::optional<Status> early_exit(const Quantization<scale_block>&);
+template std::optional<Status> early_exit(const Quantization<1, fp16>&);
+template std::optional<Status> early_exit(const Quantization<scale_block, fp16>&);
 
 }  // namespace ladder

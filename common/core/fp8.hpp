@@ -73,10 +73,10 @@ struct ColumnMajorGemm {
 };
 
 /// Quantization holds the arguments for quantising x to FP8, so that x ≈ values ∘ scales. Each
-/// block of `block_rows` × 128 values shares a scale.
-template <int block_rows>
+/// block of `block_rows` × 128 values shares a scale. `T` is bf16 or fp16.
+template <int block_rows, typename T = bf16>
 struct Quantization {
-  Matrix<const bf16> x;
+  Matrix<const T> x;
   Matrix<e4m3> values;
   Scales<float> scales;
 };
@@ -92,7 +92,7 @@ template <typename T>
 std::optional<Status> early_exit(const ScaledGemm<T>& args, const Context& context);
 template <typename T>
 std::optional<Status> early_exit(const ColumnMajorGemm<T>& args, const Context& context);
-template <int block_rows>
-std::optional<Status> early_exit(const Quantization<block_rows>& args);
+template <int block_rows, typename T>
+std::optional<Status> early_exit(const Quantization<block_rows, T>& args);
 
 }  // namespace ladder

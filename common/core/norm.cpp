@@ -9,6 +9,11 @@ bool same_shape(const Footprint& first, const Footprint& second) {
   return first.rows == second.rows && first.cols == second.cols;
 }
 
+/// Returns whether the caller left this optional operand out, by passing `{}`.
+bool is_left_out(const Footprint& matrix) {
+  return matrix.address == 0 && matrix.rows == 0 && matrix.cols == 0;
+}
+
 bool same_matrix(const Footprint& first, const Footprint& second) {
   return first.address == second.address && first.element_bytes == second.element_bytes &&
          (first.stride == second.stride || first.rows == 1);
@@ -34,7 +39,7 @@ template <typename Args>
 std::optional<Status> settle(const Args& args, const Footprint& output) {
   if (const Status status = check_rows(args, output); !status.ok()) return status;
   const Footprint new_residual(args.new_residual);
-  if (new_residual.address != 0 || new_residual.rows != 0 || new_residual.cols != 0) {
+  if (!is_left_out(new_residual)) {
     if (const Status status = check_rows(args, new_residual); !status.ok()) return status;
     if (overlap(new_residual, output)) return Status::refused("the two outputs overlap");
   }
@@ -49,7 +54,8 @@ std::optional<Status> settle(const Args& args, const Footprint& output) {
 }
 
 /// Refuses an output that overlaps the norm's inputs, its FP8 values or its new residual.
-Status check_apart(const AddNormQuantize& args, const Footprint& output) {
+template <typename T>
+Status check_apart(const AddNormToFp8<T>& args, const Footprint& output) {
   return check_operands({Footprint(args.hidden), Footprint(args.residual), Footprint(args.weight),
                          Footprint(args.values), Footprint(args.new_residual)},
                         output);
@@ -62,16 +68,33 @@ std::optional<Status> early_exit(const AddNorm<T>& args) {
   return settle(args, Footprint(args.out));
 }
 
-template std::optional<Status> early_exit(const AddNorm<fp16>&);
-template std::optional<Status> early_exit(const AddNorm<bf16>&);
-
-std::optional<Status> early_exit(const AddNormQuantize& args) {
+template <typename T>
+std::optional<Status> early_exit(const AddNormToFp8<T>& args) {
   const std::optional<Status> settled = settle(args, Footprint(args.values));
   if (settled && !settled->ok()) return settled;
   const Status apart = check_apart(args, Footprint(args.scales.stored()));
   if (!apart.ok()) return apart;
-  return early_exit(Quantization<1>{args.hidden, args.values, args.scales});
+  return early_exit(Quantization<1, T>{args.hidden, args.values, args.scales});
 }
+
+template <typename Args>
+std::optional<Status> early_exit(const WithOptions<Args>& args) {
+  if (!std::isfinite(args.weight_offset))
+    return Status::refused("the weight offset must be finite");
+  Args checked = args;
+  // The rules for a residual are those for `hidden`, which can therefore stand in for one.
+  if (is_left_out(Footprint(args.residual))) checked.residual = args.hidden;
+  return early_exit(checked);
+}
+
+template std::optional<Status> early_exit(const AddNorm<fp16>&);
+template std::optional<Status> early_exit(const AddNorm<bf16>&);
+template std::optional<Status> early_exit(const AddNormQuantize&);
+template std::optional<Status> early_exit(const WithOptions<AddNorm<fp16>>&);
+template std::optional<Status> early_exit(const WithOptions<AddNorm<bf16>>&);
+template std::optional<Status> early_exit(const WithOptions<AddNorm<float>>&);
+template std::optional<Status> early_exit(const WithOptions<AddNormToFp8<fp16>>&);
+template std::optional<Status> early_exit(const WithOptions<AddNormToFp8<bf16>>&);
 
 Status check(const NormGemm& args, const Context& context) {
   const AddNormQuantize& norm = args.norm;

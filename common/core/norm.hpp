@@ -22,16 +22,39 @@ struct AddNorm {
   float epsilon = 1e-5F;
 };
 
-/// AddNormQuantize is an AddNorm whose result is quantised to FP8 in 1×128 blocks, so that
+/// AddNormToFp8 is an AddNorm whose result is quantised to FP8 in 1×128 blocks, so that
 /// out ≈ values ∘ scales.
-struct AddNormQuantize {
-  Matrix<const bf16> hidden;
-  Matrix<const bf16> residual;
-  Matrix<const bf16> weight;
+template <typename T>
+struct AddNormToFp8 {
+  Matrix<const T> hidden;
+  Matrix<const T> residual;
+  Matrix<const T> weight;
   Matrix<e4m3> values;
   Scales<float> scales;
-  Matrix<bf16> new_residual = {};
+  Matrix<T> new_residual = {};
   float epsilon = 1e-5F;
+};
+
+/// AddNormQuantize is the AddNormToFp8 that chapter 21 measures, from bf16.
+using AddNormQuantize = AddNormToFp8<bf16>;
+
+/// WithOptions gives an AddNorm or an AddNormToFp8 the two options that some models need. Its
+/// residual may be `{}`, and then x = hidden. And x is multiplied by weight_offset + weight, a sum
+/// that is taken in fp32. With options, an AddNorm's `T` may also be float.
+template <typename Args>
+struct WithOptions : Args {
+  float weight_offset = 0;
+
+  /// Returns whether either option is in use, so that an `Args` alone would not do.
+  [[nodiscard]] bool uses_options() const {
+    return this->residual.data == nullptr || weight_offset != 0;
+  }
+};
+
+/// Whether these arguments of a norm are a WithOptions.
+template <typename Args>
+concept HasOptions = requires(Args args) {
+  args.weight_offset;
 };
 
 /// NormGemm is an AddNormQuantize followed by the GEMM that reads its result,
@@ -52,7 +75,10 @@ struct NormGemm {
 /// output. Returns nothing when there are rows to normalise.
 template <typename T>
 std::optional<Status> early_exit(const AddNorm<T>& args);
-std::optional<Status> early_exit(const AddNormQuantize& args);
+template <typename T>
+std::optional<Status> early_exit(const AddNormToFp8<T>& args);
+template <typename Args>
+std::optional<Status> early_exit(const WithOptions<Args>& args);
 
 /// Refuses whatever the norm or the GEMM would, and outputs of one that overlap operands of the
 /// other.
