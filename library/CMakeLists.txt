@@ -1,7 +1,16 @@
 # KernelLadder::kernels is one archive: the installed header's functions, and the very objects that
 # the chapters' own programs link. Nothing is compiled twice.
 
-add_library(kernel_ladder STATIC norms.cpp products.cpp)
+# The library's only kernels of its own, which surround chapter 07's product.
+ladder_needs(75)
+add_library(library_fp32_kernels STATIC fp32/passes.cu)
+set_target_properties(library_fp32_kernels PROPERTIES CUDA_ARCHITECTURES "${needs_architectures}")
+target_link_libraries(library_fp32_kernels PUBLIC ladder_core)
+if(LADDER_PROGRAMS AND LADDER_EMULATOR)
+  ladder_keep_emulated_ptx(library_fp32_kernels)
+endif()
+
+add_library(kernel_ladder STATIC fp32/linear.cpp norms.cpp products.cpp)
 add_library(KernelLadder::kernels ALIAS kernel_ladder)
 set_target_properties(kernel_ladder PROPERTIES EXPORT_NAME kernels)
 target_sources(kernel_ladder PUBLIC FILE_SET HEADERS BASE_DIRS include
@@ -13,9 +22,9 @@ target_include_directories(kernel_ladder PRIVATE
 target_compile_options(kernel_ladder PRIVATE
   "$<TARGET_PROPERTY:ladder_options,INTERFACE_COMPILE_OPTIONS>")
 
-# The chapters that the sources above call. Those that they use in turn are added below.
-set(wanted 15_production_shapes 16_fp8_block_scaling 17_fp8_wgmma 18_fp8_layouts 20_fused_rmsnorm
-           21_norm_to_fp8 24_fused_epilogues)
+# The kernels that the sources above call. Those that they use in turn are added below.
+set(wanted 07_autotuning 15_production_shapes 16_fp8_block_scaling 17_fp8_wgmma 18_fp8_layouts
+           20_fused_rmsnorm 21_norm_to_fp8 24_fused_epilogues library_fp32)
 list(TRANSFORM wanted APPEND _kernels)
 list(APPEND wanted ladder_core)
 set(parts "")
