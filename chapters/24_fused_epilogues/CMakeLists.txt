@@ -1,2 +1,4 @@
 ladder_chapter(NEEDS 75
-               USES 15_production_shapes 16_fp8_block_scaling 17_fp8_wgmma)
+               USES 15_production_shapes 16_fp8_block_scaling 17_fp8_wgmma
+               SWEEPS "--dtype fp16 --geglu --pdl" --kn "--residual --pdl" "--dtype fp16 --bias"
+                      --bias-residual-kn "--dtype e4m3fn --pdl" --bias-residual-fp8-to-fp16)

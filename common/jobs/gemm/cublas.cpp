@@ -96,12 +96,21 @@ void set_scales([[maybe_unused]] cublasLtMatmulDesc_t description, const Call& c
 #endif
 }
 
-auto lt_description(const Call& call, BLayout layout) {
+void set_bias(cublasLtMatmulDesc_t description, const Call& call, LtAddends addends) {
+  if (addends == LtAddends::none) return;
+  const View& bias = call.inputs[call.inputs.size() - 2];
+  if (bias.data == nullptr) return;
+  set(description, CUBLASLT_MATMUL_DESC_EPILOGUE, CUBLASLT_EPILOGUE_BIAS);
+  set(description, CUBLASLT_MATMUL_DESC_BIAS_POINTER, bias.data);
+}
+
+auto lt_description(const Call& call, BLayout layout, LtAddends addends) {
   cublasLtMatmulDesc_t description = nullptr;
   expect(cublasLtMatmulDescCreate(&description, CUBLAS_COMPUTE_32F, CUDA_R_32F));
   std::shared_ptr<cublasLtMatmulDescOpaque_t> owner(description, cublasLtMatmulDescDestroy);
   set(description, CUBLASLT_MATMUL_DESC_TRANSA, b_operation(layout));
   set_scales(description, call);
+  set_bias(description, call, addends);
   return owner;
 }
 
@@ -130,9 +139,9 @@ Status cublas_gemm(const Call& call, const Context& context, BLayout layout) {
                                    leading(c), CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
 }
 
-std::vector<Kernel> cublaslt_algorithms(const Call& call, BLayout layout) {
+std::vector<Kernel> cublaslt_algorithms(const Call& call, BLayout layout, LtAddends addends) {
   const Library& library = Library::get();
-  const auto description = lt_description(call, layout);
+  const auto description = lt_description(call, layout, addends);
   const LtLayout a = lt_layout(call.inputs[0]);
   const LtLayout b = lt_layout(call.inputs[1]);
   const LtLayout c = lt_layout(call.outputs[0]);
@@ -148,11 +157,15 @@ std::vector<Kernel> cublaslt_algorithms(const Call& call, BLayout layout) {
     const auto launch = [=, &library, algorithm = offers[i].algo](const Call& same_layout,
                                                                   const Context& context) {
       set_scales(description.get(), same_layout);
+      set_bias(description.get(), same_layout, addends);
       void* output = same_layout.outputs[0].data;
-      return status_of(cublasLtMatmul(
-          library.lt, description.get(), &one, same_layout.inputs[1].data, b.get(),
-          same_layout.inputs[0].data, a.get(), &zero, output, c.get(), output, c.get(), &algorithm,
-          library.workspace.data(), workspace_bytes, context.stream));
+      const void* residual = addends == LtAddends::none ? nullptr : same_layout.inputs.back().data;
+      const bool adds = residual != nullptr;
+      return status_of(
+          cublasLtMatmul(library.lt, description.get(), &one, same_layout.inputs[1].data, b.get(),
+                         same_layout.inputs[0].data, a.get(), adds ? &one : &zero,
+                         adds ? residual : output, c.get(), output, c.get(), &algorithm,
+                         library.workspace.data(), workspace_bytes, context.stream));
     };
     kernels.push_back({fmt::format("cuBLASLt algorithm {}", i), launch});
   }

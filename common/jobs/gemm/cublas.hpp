@@ -17,10 +17,15 @@ namespace ladder {
 /// `cublasGemmEx` with its default algorithm.
 Status cublas_gemm(const Call& call, const Context& context, BLayout layout = BLayout::n_by_k);
 
+/// Says whether a call's inputs end with a bias and a residual, which cuBLASLt is to add. Either
+/// may be empty. The residual must lie as C does.
+enum class LtAddends : std::uint8_t { none, last_two };
+
 /// The first 16 algorithms that cuBLASLt's heuristic offers for calls of this shape and layout, or
 /// none if it does not support them. An FP8 call's inputs are A, B, A's scales as K/128 × M, and
 /// B's scales as N/128 × K/128 with aligned rows.
-std::vector<Kernel> cublaslt_algorithms(const Call& call, BLayout layout = BLayout::n_by_k);
+std::vector<Kernel> cublaslt_algorithms(const Call& call, BLayout layout = BLayout::n_by_k,
+                                        LtAddends addends = LtAddends::none);
 
 std::string cublas_version();
 
