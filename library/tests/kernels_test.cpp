@@ -3,40 +3,17 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstring>
 #include <vector>
 
-#include "common/tests/needs_gpu.hpp"
+#include "fixtures.hpp"
 
 namespace kernel_ladder {
 namespace {
 
 using testing::Each;
 using testing::FloatNear;
-using testing::HasSubstr;
-
-/// A refusal comes before any access, so these need no GPU.
-class LibraryRefuses : public testing::Test {
- protected:
-  template <typename T>
-  Matrix<T> matrix(std::int64_t rows, std::int64_t cols, Order order = Order::row_major) {
-    T* data = reinterpret_cast<T*>(memory_.at(used_++).data());
-    return order == Order::row_major ? row_major(data, rows, cols) : column_major(data, rows, cols);
-  }
-
-  static void expect(const Status& status, const char* rule) {
-    // Only a GPU of the wrong architecture gives this code before the arguments are checked.
-    if (status.code == Status::Code::unsupported) GTEST_SKIP() << status.message;
-    EXPECT_EQ(status.code, Status::Code::refused);
-    EXPECT_THAT(status.message, HasSubstr(rule));
-  }
-
- private:
-  alignas(16) std::array<std::array<char, 4096>, 8> memory_{};
-  int used_ = 0;
-};
 
 TEST_F(LibraryRefuses, SizesThatDisagreeOrDoNotFit) {
   const auto a = matrix<fp16>(4, 8);
@@ -81,31 +58,6 @@ TEST(Library, AnEmptyCallSucceeds) {
   EXPECT_EQ(gemm_workspace_bytes(Matrix<const fp16>{}, {}, {}), 0U);
   EXPECT_TRUE(add_rmsnorm(Matrix<const bf16>{}, {}, {nullptr, 1, 0}, 0, {}).ok());
 }
-
-class LibraryOnGpu : public testing::Test {
- protected:
-  void SetUp() override { LADDER_NEED_GPU(); }
-  void TearDown() override {
-    for (void* data : allocations_) cudaFree(data);
-  }
-
-  template <typename T>
-  Matrix<T> filled(int rows, int cols, T value = {}) {
-    void*& data = allocations_.emplace_back();
-    EXPECT_EQ(cudaMallocManaged(&data, sizeof(T) * rows * cols), cudaSuccess);
-    std::fill_n(static_cast<T*>(data), rows * cols, value);
-    return row_major(static_cast<T*>(data), rows, cols);
-  }
-
-  template <typename T>
-  static std::vector<float> read(const Matrix<T>& matrix) {
-    EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess);
-    return {matrix.data, matrix.data + matrix.rows * matrix.cols};
-  }
-
- private:
-  std::vector<void*> allocations_;
-};
 
 TEST_F(LibraryOnGpu, ReadsAColumnMajorB) {
   const auto weights = filled<bf16>(24, 24);  // K×N, and square, so only the values show the order.
