@@ -60,7 +60,8 @@ Status multiply(const Gemm& args, const Context& context) {
   double least = 0;
   for (const Candidate& candidate : candidates) {
     const auto variant = std::ranges::find(variants, candidate.name, &Variant<Gemm>::name);
-    if (variant == variants.end() || !variant->launch) continue;
+    if (variant == variants.end()) return Status::unsupported("chapter 07 has lost a variant");
+    if (!variant->launch) continue;
     const double time = cost(candidate, args, device.sm_count);
     if (best == nullptr || time < least) {
       best = &*variant;

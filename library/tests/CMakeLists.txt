@@ -5,10 +5,10 @@ ladder_unit_tests(library_tests contexts_test.cpp LINK library_test_cases Kernel
 
 # The same cases on the emulator, but for the large ones.
 if(LADDER_EMULATOR)
-  add_executable(library_tests.cpu)
+  add_executable(library_tests.cpu emulated_main.cpp)
   set_target_properties(library_tests.cpu PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
   target_link_libraries(library_tests.cpu PRIVATE ladder_emulator library_test_cases KernelLadder::kernels
-                        GTest::gmock GTest::gtest_main)
+                        ladder_test_options GTest::gmock)
   foreach(suite IN ITEMS Linear Norms)
     add_test(NAME library.cpu.${suite} COMMAND library_tests.cpu --gtest_filter=Library${suite}.*-*AtModelSizes)
     set_tests_properties(library.cpu.${suite} PROPERTIES LABELS cpu TIMEOUT 300
