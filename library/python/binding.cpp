@@ -1,8 +1,10 @@
 /// @file
-/// The library behind a C interface, which Python calls through ctypes. Chapter 22 explains it.
+/// The library behind one C function, which Python calls through ctypes. Chapter 22 explains it.
 ///
 /// A kernel needs only pointers, sizes and a stream. So this file includes neither PyTorch's
 /// headers nor Python's, and one build serves every version of both.
+
+#include <array>
 
 #include "kernel_ladder/kernels.hpp"
 #include "library/context_guard.hpp"
@@ -11,16 +13,47 @@ namespace kernel_ladder {
 
 // kernel_ladder/binding.py mirrors these types.
 
-enum class Dtype : std::uint8_t { fp16, bf16, fp32, e4m3, e4m3fnuz };
+enum class Function : std::uint8_t { linear, linear_fp8, quantize, rmsnorm, rmsnorm_quantize };
+enum class Dtype : std::uint8_t { absent, fp16, bf16, fp32, e4m3, e4m3fnuz };
 
-/// A two-dimensional tensor.
-struct View {
-  void* data;
+constexpr int most_operands = 7;
+
+/// A Layout describes a two-dimensional tensor, all but its address.
+struct Layout {
   std::int64_t rows;
   std::int64_t cols;
   std::int64_t stride;
   Order order;
   Dtype dtype;
+};
+
+/// A Request is the part of a call that the next call with the same shapes can use again.
+struct Request {
+  std::array<Layout, most_operands> operands;
+  int device;
+  Function function;
+  bool pdl;
+  bool in_place;
+  Gate gate;
+  Precision precision;
+  Blocks blocks;
+  float epsilon;
+  float weight_offset;
+};
+
+/// Addresses are the part of a call that changes every time.
+struct Addresses {
+  cudaStream_t stream;
+  void* workspace;
+  std::size_t workspace_bytes;
+  std::array<void*, most_operands> operands;  ///< In order, without those that are absent.
+};
+
+namespace {
+
+/// An Operand is a layout at an address. One that is absent becomes the matrix `{}`.
+struct Operand : Layout {
+  void* data;
 
   template <typename T>
   operator Matrix<T>() const {
@@ -28,106 +61,116 @@ struct View {
   }
 };
 
-/// Where a call runs, and the workspace that it is lent.
-struct Queue {
-  int device;
-  cudaStream_t stream;
-  bool pdl;
-  void* workspace;
-  std::size_t workspace_bytes;
-};
+using Operands = std::array<Operand, most_operands>;
 
-/// A Status without its default values, which C does not have.
-struct CStatus {
-  Status::Code code;
-  const char* message;
-  std::size_t wanted_bytes;  ///< If not 0, nothing ran: call again with a workspace of this size.
-};
+Operands locate(const Request& request, const Addresses& addresses) {
+  Operands operands{};
+  for (std::size_t i = 0, given = 0; i < operands.size(); ++i) {
+    const Layout& layout = request.operands[i];
+    if (layout.dtype != Dtype::absent) operands[i] = {layout, addresses.operands[given++]};
+  }
+  return operands;
+}
 
-namespace {
+thread_local const char* last_message = "";
+
+/// The answer to a call is one integer, which is the cheapest result for ctypes. It is 0 for
+/// success, or a Status code negated, or else the bytes of workspace to call again with.
+std::int64_t answer(const Status& status) {
+  if (!status.ok()) last_message = status.message;
+  return -static_cast<std::int64_t>(status.code);
+}
 
 constexpr Status wrong_dtype{Status::Code::refused, "no kernel takes this dtype"};
 
-/// Runs a call in the thread's current context, which our own CUDA runtime shares with PyTorch's.
-/// Only for tensors on another GPU does it set the device, because that leaves any context but a
-/// primary one. The guard then returns to it. `wanted` gives the workspace that the call would use.
-template <typename Call, typename Wanted>
-CStatus submit(const Queue& queue, const Call& call, const Wanted& wanted) {
-  const ContextGuard guard;
-  int device = 0;
-  cudaError_t error = cudaGetDevice(&device);
-  if (error == cudaSuccess && device != queue.device) error = cudaSetDevice(queue.device);
-  if (error != cudaSuccess) return {Status::Code::cuda_error, cudaGetErrorString(error), 0};
-  if (const std::size_t bytes = queue.workspace == nullptr ? wanted() : 0; bytes > 0) {
-    return {Status::Code::ok, "", bytes};
+template <typename T>
+std::int64_t multiply(const Request& request, const Operands& operands, const Context& context) {
+  const Operand &a = operands[0], &b = operands[1], &c = operands[4];
+  const Epilogue<T> epilogue{.bias = operands[2], .residual = operands[3], .gate = request.gate};
+  if (context.workspace == nullptr) {
+    const std::size_t wanted = linear_workspace_bytes(a, b, epilogue, c);
+    if (wanted > 0) return static_cast<std::int64_t>(wanted);
   }
-  const Status status =
-      call(Context{queue.stream, queue.pdl, queue.workspace, queue.workspace_bytes});
-  return {status.code, status.message, 0};
+  return answer(linear(a, b, epilogue, c, context));
 }
 
-/// Runs a call that never uses a workspace.
-template <typename Call>
-CStatus submit(const Queue& queue, const Call& call) {
-  return submit(queue, call, [] { return std::size_t{0}; });
+template <typename T>
+std::int64_t multiply_fp8(const Request& request, const Operands& operands,
+                          const Context& context) {
+  const auto& [a, b, a_scale, b_scale, bias, residual, c] = operands;
+  const bool by_rows = a.order == Order::row_major;
+  if (context.workspace == nullptr) {
+    const std::size_t wanted =
+        by_rows ? gemm_fp8_repack_bytes(a, b) : gemm_fp8_workspace_bytes(a.rows, b.rows, a.cols);
+    if (wanted > 0) return static_cast<std::int64_t>(wanted);
+  }
+  if (by_rows && a.dtype == Dtype::e4m3) {
+    const Epilogue<T> epilogue{.bias = bias, .residual = residual, .gate = request.gate};
+    return answer(linear_fp8(a, b, a_scale, b_scale, epilogue, c, context));
+  }
+  const Precision precision = request.precision;
+  if (c.dtype == Dtype::bf16 && a.dtype == Dtype::e4m3) {
+    return answer(gemm_fp8(Matrix<const e4m3>(a), b, a_scale, b_scale, c, precision, context));
+  }
+  if (c.dtype == Dtype::bf16 && a.dtype == Dtype::e4m3fnuz) {
+    return answer(gemm_fp8(Matrix<const e4m3fnuz>(a), b, a_scale, b_scale, c, precision, context));
+  }
+  return answer(wrong_dtype);
+}
+
+/// The first operands of both norms are the hidden states, the residual and the weight.
+template <typename T>
+Norm<T> norm(const Request& request, const Operands& operands, const Operand& new_residual) {
+  return {operands[2], request.epsilon, request.weight_offset, operands[1], new_residual};
+}
+
+template <typename T>
+std::int64_t run(const Request& request, const Operands& operands, const Context& context) {
+  const Operand& x = operands[0];
+  if (request.function == Function::linear) return multiply<T>(request, operands, context);
+  if (request.function == Function::rmsnorm) {
+    const std::size_t out = request.in_place ? 0 : 3;
+    return answer(
+        rmsnorm(x, norm<T>(request, operands, operands[out + 1]), operands[out], context));
+  }
+  if constexpr (!std::is_same_v<T, float>) {
+    if (request.function == Function::linear_fp8)
+      return multiply_fp8<T>(request, operands, context);
+    if (request.function == Function::quantize) {
+      return answer(
+          quantize(Matrix<const T>(x), request.blocks, operands[1], operands[2], context));
+    }
+    const Norm<T> given = norm<T>(request, operands, operands[5]);
+    return answer(rmsnorm_quantize(x, given, operands[3], operands[4], context));
+  }
+  return answer(wrong_dtype);
 }
 
 }  // namespace
 
-extern "C" {
+/// Runs a call in the thread's current context, which our own CUDA runtime shares with PyTorch's.
+/// Only for tensors on another GPU does it set the device, because that leaves any context but a
+/// primary one. The guard then returns to it.
+extern "C" std::int64_t ladder_submit(const Request& request, const Addresses& addresses) {
+  const ContextGuard guard;
+  int device = 0;
+  cudaError_t error = cudaGetDevice(&device);
+  if (error == cudaSuccess && device != request.device) error = cudaSetDevice(request.device);
+  if (error != cudaSuccess) return answer({Status::Code::cuda_error, cudaGetErrorString(error)});
 
-CStatus ladder_gemm(const Queue& queue, const View& a, const View& b, const View& c) {
-  const auto call = [&](const Context& context) {
-    if (a.dtype == Dtype::fp16) return gemm(Matrix<const fp16>(a), b, c, context);
-    if (a.dtype == Dtype::bf16) return gemm(Matrix<const bf16>(a), b, c, context);
-    return wrong_dtype;
-  };
-  return submit(queue, call, [&] {
-    return a.dtype == Dtype::fp16 ? gemm_workspace_bytes(Matrix<const fp16>(a), b, c)
-                                  : gemm_workspace_bytes(Matrix<const bf16>(a), b, c);
-  });
+  const Operands operands = locate(request, addresses);
+  const Context context{addresses.stream, request.pdl, addresses.workspace,
+                        addresses.workspace_bytes};
+  // An FP8 product takes its type from its output, and every other function from its input.
+  const bool fp8 = request.function == Function::linear_fp8;
+  const Dtype dtype = (fp8 ? operands.back() : operands.front()).dtype;
+  if (dtype == Dtype::fp16) return run<fp16>(request, operands, context);
+  if (dtype == Dtype::bf16) return run<bf16>(request, operands, context);
+  if (dtype == Dtype::fp32) return run<float>(request, operands, context);
+  return answer(wrong_dtype);
 }
 
-CStatus ladder_gemm_fp8(const Queue& queue, const View& a, const View& b, const View& a_scale,
-                        const View& b_scale, const View& c, bool precise) {
-  const auto call = [&](const Context& context) {
-    const Precision precision = precise ? Precision::precise : Precision::fast;
-    if (a.dtype == Dtype::e4m3) {
-      return gemm_fp8(Matrix<const e4m3>(a), b, a_scale, b_scale, c, precision, context);
-    }
-    if (a.dtype == Dtype::e4m3fnuz) {
-      return gemm_fp8(Matrix<const e4m3fnuz>(a), b, a_scale, b_scale, c, precision, context);
-    }
-    return wrong_dtype;
-  };
-  return submit(queue, call, [&] {
-    return a.order == Order::column_major ? gemm_fp8_workspace_bytes(a.rows, b.rows, a.cols)
-                                          : gemm_fp8_repack_bytes(a, b);
-  });
-}
-
-CStatus ladder_quantize(const Queue& queue, const View& x, const View& values, const View& scales,
-                        bool weights) {
-  return submit(queue, [&](const Context& context) {
-    if (x.dtype != Dtype::bf16) return wrong_dtype;
-    return weights ? quantize_weights(x, values, scales, context)
-                   : quantize_activations(x, values, scales, context);
-  });
-}
-
-CStatus ladder_add_rmsnorm(const Queue& queue, const View& hidden, const View& residual,
-                           const View& weight, float epsilon, const View& out, const View& sum) {
-  return submit(queue, [&](const Context& context) {
-    if (hidden.dtype == Dtype::fp16) {
-      return add_rmsnorm(Matrix<const fp16>(hidden), residual, weight, epsilon, out, sum, context);
-    }
-    if (hidden.dtype == Dtype::bf16) {
-      return add_rmsnorm(Matrix<const bf16>(hidden), residual, weight, epsilon, out, sum, context);
-    }
-    return wrong_dtype;
-  });
-}
-
-}  // extern "C"
+/// Returns the message of this thread's last call that failed.
+extern "C" const char* ladder_message() { return last_message; }
 
 }  // namespace kernel_ladder

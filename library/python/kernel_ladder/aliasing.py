@@ -1,8 +1,10 @@
-"""Whether two elements of a tensor lie at one address, as `expand` and `as_strided` can arrange."""
+"""Whether two elements lie at one address, as slices, `expand` and `as_strided` can arrange."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+
+from torch import Tensor
 
 
 def repeated(offsets: int, count: int, stride: int) -> int:
@@ -34,3 +36,18 @@ def overlaps_itself(shape: Sequence[int], strides: Sequence[int]) -> bool:
             return True
         offsets |= later
     return False
+
+
+def overlap(first: Tensor, second: Tensor) -> bool:
+    """Whether two tensors of one dtype share an element. The answer is exact here too."""
+    if first.device != second.device or first.numel() == 0 or second.numel() == 0:
+        return False
+    first, second = sorted((first, second), key=Tensor.data_ptr)
+    distance = (second.data_ptr() - first.data_ptr()) // first.element_size()
+    if distance > sum(stride * (size - 1) for stride, size in zip(first.stride(), first.shape)):
+        return False
+    offsets = [1, 1 << distance]
+    for place, tensor in enumerate((first, second)):
+        for stride, size in sorted(zip(tensor.stride(), tensor.shape)):
+            offsets[place] = repeated(offsets[place], size, stride)
+    return bool(offsets[0] & offsets[1])

@@ -3,20 +3,32 @@
 from __future__ import annotations
 
 import ctypes
+import struct
 import sys
-from ctypes import POINTER, c_bool, c_char_p, c_float, c_int, c_int64, c_size_t, c_uint8, c_void_p
+import threading
+from collections.abc import Sequence
+from ctypes import c_bool, c_char_p, c_float, c_int, c_int64, c_uint8
 from pathlib import Path
 
 import torch
 from torch import Tensor
 
-DTYPES = (torch.float16, torch.bfloat16, torch.float32, torch.float8_e4m3fn, torch.float8_e4m3fnuz)
-OK, REFUSED = 0, 1
+FUNCTIONS = ("linear", "linear_fp8", "quantize", "rmsnorm", "rmsnorm_quantize")
+GATES = (None, "silu", "gelu_tanh")
+DTYPES = (
+    None,
+    torch.float16,
+    torch.bfloat16,
+    torch.float32,
+    torch.float8_e4m3fn,
+    torch.float8_e4m3fnuz,
+)
+MOST_OPERANDS = 7
+REFUSED = -1
 
 
-class View(ctypes.Structure):
+class Layout(ctypes.Structure):
     _fields_ = (
-        ("data", c_void_p),
         ("rows", c_int64),
         ("cols", c_int64),
         ("stride", c_int64),
@@ -25,18 +37,23 @@ class View(ctypes.Structure):
     )
 
 
-class Queue(ctypes.Structure):
+class Request(ctypes.Structure):
     _fields_ = (
+        ("operands", Layout * MOST_OPERANDS),
         ("device", c_int),
-        ("stream", c_void_p),
+        ("function", c_uint8),
         ("pdl", c_bool),
-        ("workspace", c_void_p),
-        ("workspace_bytes", c_size_t),
+        ("in_place", c_bool),
+        ("gate", c_uint8),
+        ("precise", c_bool),
+        ("weight_blocks", c_bool),
+        ("eps", c_float),
+        ("weight_offset", c_float),
     )
 
 
-class Status(ctypes.Structure):
-    _fields_ = (("code", c_uint8), ("message", c_char_p), ("wanted_bytes", c_size_t))
+# For each number of operands: the stream, the workspace, its size, and the operands' addresses.
+ADDRESSES = [struct.Struct(f"{3 + n}Q{8 * (MOST_OPERANDS - n)}x") for n in range(MOST_OPERANDS + 1)]
 
 
 def load() -> ctypes.CDLL:
@@ -46,35 +63,47 @@ def load() -> ctypes.CDLL:
     if not found:
         raise ImportError(f"{folders[0]} holds only the sources. Build them with `pip install .`")
     library = ctypes.CDLL(str(found[0]))
-    view = POINTER(View)
-    for function, arguments in (
-        (library.ladder_gemm, [view] * 3),
-        (library.ladder_gemm_fp8, [*[view] * 5, c_bool]),
-        (library.ladder_quantize, [*[view] * 3, c_bool]),
-        (library.ladder_add_rmsnorm, [*[view] * 3, c_float, view, view]),
-    ):
-        function.argtypes = [POINTER(Queue), *arguments]
-        function.restype = Status
+    # Both arguments are `bytes`, which ctypes passes as pointers. `argtypes` would only cost time.
+    library.ladder_submit.restype = c_int64
+    library.ladder_message.restype = c_char_p
     return library
 
 
 library = load()
+ladder_submit = library.ladder_submit
+
+# The code that torch.compile generates calls these too. Their public twins take several times as
+# long. A PyTorch without CUDA lacks the first two, and never gets as far as calling them.
+current_device = getattr(torch._C, "_cuda_getDevice", torch.cuda.current_device)
+current_stream = getattr(torch._C, "_cuda_getCurrentRawStream", torch.cuda.current_stream)
+empty_on_current_device = torch._C._dynamo.guards._empty_strided_cuda  # type: ignore[attr-defined]
 
 
-def view(matrix: Tensor, column_major: bool = False) -> View:
+class Latest(threading.local):
+    """The GPU, the request and the addresses of this thread's latest launch."""
+
+    launch: tuple[torch.device, bytes, list[int]] | None = None
+
+
+latest = Latest()
+
+
+def layout(matrix: Tensor | None, column_major: bool = False) -> Layout:
     """Describes a matrix whose rows are dense, or else whose columns are."""
+    if matrix is None:
+        return Layout()
     rows, cols = matrix.shape
     lines, length = (cols, rows) if column_major else (rows, cols)
     # PyTorch leaves the stride of a dimension of size 1 arbitrary.
     stride = matrix.stride(int(column_major)) if lines > 1 else length
-    return View(matrix.data_ptr(), rows, cols, stride, column_major, DTYPES.index(matrix.dtype))
+    return Layout(rows, cols, stride, column_major, DTYPES.index(matrix.dtype))
 
 
-def gpu_for(tensor: Tensor) -> torch.device:
-    if tensor.is_cuda:
-        return tensor.device
-    if not tensor.is_cpu:
-        raise ValueError(f"expected tensors on an NVIDIA GPU or the CPU, but got {tensor.device}")
+def gpu_for(device: torch.device) -> torch.device:
+    if device.type == "cuda":
+        return device
+    if device.type != "cpu":
+        raise ValueError(f"expected tensors on an NVIDIA GPU or the CPU, but got {device}")
     if not torch.cuda.is_available():
         raise RuntimeError(
             "kernel_ladder copies CPU tensors to an NVIDIA GPU, but PyTorch finds none. "
@@ -83,17 +112,33 @@ def gpu_for(tensor: Tensor) -> torch.device:
     return torch.device("cuda", torch.cuda.current_device())
 
 
-def launch(name: str, gpu: torch.device, *arguments: object, pdl: bool = False) -> None:
-    queue = Queue(gpu.index, torch.cuda.current_stream(gpu.index).cuda_stream, pdl)
-    function = getattr(library, f"ladder_{name}")
-    status = function(queue, *arguments)
-    if status.wanted_bytes:
-        workspace = torch.empty(status.wanted_bytes, dtype=torch.uint8, device=gpu)
-        queue.workspace, queue.workspace_bytes = workspace.data_ptr(), status.wanted_bytes
-        status = function(queue, *arguments)
-    if status.code == REFUSED:
-        raise ValueError(f"{name}: {status.message.decode()}")
-    if status.code != OK:
-        raise RuntimeError(
-            f"{name} on {torch.cuda.get_device_name(gpu)}: {status.message.decode()}"
-        )
+def submit(gpu: torch.device, request: bytes, addresses: list[int]) -> None:
+    """Queues a kernel on the current stream. It takes one C call, unless it wants a workspace."""
+    stream, pack = current_stream(gpu.index), ADDRESSES[len(addresses)].pack
+    answer = ladder_submit(request, pack(stream, 0, 0, *addresses))
+    if answer == 0:
+        return
+    if answer > 0:
+        workspace = torch.empty(answer, dtype=torch.uint8, device=gpu)
+        answer = ladder_submit(request, pack(stream, workspace.data_ptr(), answer, *addresses))
+    if answer == REFUSED:
+        raise ValueError(f"kernel_ladder: {library.ladder_message().decode()}")
+    if answer != 0:
+        message = library.ladder_message().decode()
+        raise RuntimeError(f"kernel_ladder on {torch.cuda.get_device_name(gpu)}: {message}")
+
+
+def launch(
+    function: str,
+    gpu: torch.device,
+    *matrices: Tensor | None,
+    columns: Sequence[bool] = (),
+    **options: float,
+) -> None:
+    """Runs a function of binding.cpp. `columns` marks the matrices that are column-major."""
+    request = Request(device=gpu.index or 0, function=FUNCTIONS.index(function), **options)
+    for place, matrix in enumerate(matrices):
+        request.operands[place] = layout(matrix, place < len(columns) and columns[place])
+    addresses = [matrix.data_ptr() for matrix in matrices if matrix is not None]
+    latest.launch = (gpu, bytes(request), addresses)
+    submit(*latest.launch)

@@ -50,3 +50,12 @@ def writing(out: Tensor, gpu: torch.device, any_order: bool = False) -> Iterator
         scratch = torch.empty(matrix.shape, dtype=out.dtype, device=gpu)
         yield scratch
         out.copy_(scratch.view(out.shape))
+
+
+@contextmanager
+def updating(tensor: Tensor, gpu: torch.device) -> Iterator[Tensor]:
+    """The same for a tensor that the kernel reads as well."""
+    matrix = by_rows(tensor, gpu)
+    yield matrix
+    if matrix.data_ptr() != tensor.data_ptr():
+        tensor.copy_(matrix.reshape(tensor.shape))

@@ -1,6 +1,7 @@
 """The custom operators, which PyTorch knows as `torch.ops.kernel_ladder.*`.
 
 Each has a function of the same name in `shapes`, which checks the arguments and makes the outputs.
+A schema may only grow at its end, so `pdl` comes before `weight_offset` in every norm.
 """
 
 from collections.abc import Callable, Sequence
@@ -9,9 +10,7 @@ from typing import Any, NoReturn, Optional
 import torch
 from torch import Tensor
 
-from kernel_ladder import binding, shapes
-from kernel_ladder.binding import view
-from kernel_ladder.layouts import by_columns, by_rows, either_way, flatten, is_column_major, writing
+from kernel_ladder import launches, shapes
 
 NO_GRADIENT = (
     "kernel_ladder's operators are for inference and have no gradient. "
@@ -23,64 +22,96 @@ def refuse_gradient(*_: object) -> NoReturn:
     raise RuntimeError(NO_GRADIENT)
 
 
-def operator(function: Callable[..., Any]) -> Callable[..., Any]:
+class Operator:
     """Registers a function. PyTorch reads the schema from its annotations."""
-    name = function.__name__
-    writes = ["out"] if name.endswith("_out") else []
-    definition = torch.library.custom_op(f"kernel_ladder::{name}", function, mutates_args=writes)
-    definition.register_fake(getattr(shapes, name))
-    if not writes:
-        definition.register_autograd(refuse_gradient)
-    return definition
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        name, types = function.__name__, function.__annotations__
+        self.optional = tuple(one for one in types if types[one] == Optional[Tensor])
+        self.names = tuple(one for one in types if one != "return")
+        # An operator writes its `out`. One whose name ends in _ writes what comes before `weight`.
+        in_place = self.names[: self.names.index("weight")] if name.endswith("_") else ()
+        writes = ("out",) if "out" in types else in_place
+        self.written = tuple(map(self.names.index, writes))
+
+        qualified = f"kernel_ladder::{name}"
+        self.function = torch.library.custom_op(qualified, function, mutates_args=writes)
+        self.function.register_fake(getattr(shapes, name))
+        if not writes:
+            self.function.register_autograd(refuse_gradient)
 
 
-def multiply(a: Tensor, b: Tensor, out: Tensor, pdl: bool) -> None:
-    gpu = binding.gpu_for(a)
-    a, b = by_rows(a, gpu), either_way(b, gpu)
-    with writing(out, gpu) as c:
-        binding.launch("gemm", gpu, view(a), view(b, is_column_major(b)), view(c), pdl=pdl)
+@Operator
+def linear(
+    x: Tensor,
+    weight: Tensor,
+    bias: Optional[Tensor] = None,
+    residual: Optional[Tensor] = None,
+    pdl: bool = False,
+) -> Tensor:
+    out = shapes.linear(x, weight, bias, residual)
+    launches.linear(x, weight, bias, residual, out, pdl)
+    return out
 
 
-@operator
+@Operator
+def linear_out(
+    x: Tensor,
+    weight: Tensor,
+    bias: Optional[Tensor],
+    residual: Optional[Tensor],
+    out: Tensor,
+    pdl: bool = False,
+) -> None:
+    shapes.linear_out(x, weight, bias, residual, out)
+    launches.linear(x, weight, bias, residual, out, pdl)
+
+
+@Operator
+def gated_linear(x: Tensor, weight: Tensor, activation: str = "silu", pdl: bool = False) -> Tensor:
+    out = shapes.gated_linear(x, weight, activation)
+    launches.multiply(x, weight, out, pdl, gate=activation)
+    return out
+
+
+@Operator
+def gated_linear_out(
+    x: Tensor, weight: Tensor, out: Tensor, activation: str = "silu", pdl: bool = False
+) -> None:
+    shapes.gated_linear_out(x, weight, out, activation)
+    launches.multiply(x, weight, out, pdl, gate=activation)
+
+
+@Operator
 def gemm(a: Tensor, b: Tensor, pdl: bool = False) -> Tensor:
     out = shapes.gemm(a, b)
-    multiply(a, b, out, pdl)
+    launches.multiply(a, b, out, pdl)
     return out
 
 
-@operator
+@Operator
 def gemm_out(a: Tensor, b: Tensor, out: Tensor, pdl: bool = False) -> None:
     shapes.gemm_out(a, b, out)
-    multiply(a, b, out, pdl)
+    launches.multiply(a, b, out, pdl)
 
 
-def multiply_fp8(
-    a: Tensor, b: Tensor, a_scale: Tensor, b_scale: Tensor, out: Tensor, precise: Optional[bool]
-) -> None:
-    gpu = binding.gpu_for(a)
-    a = flatten(a)
-    foreign = a.dtype == torch.float8_e4m3fnuz or is_column_major(a) or is_column_major(b)
-    if precise is None:
-        precise = foreign
-    # Chapter 17 multiplies row-major e4m3fn, fast. The rest is chapter 18's, which takes columns.
-    columns = foreign or precise
-    a, b = ((by_columns if columns else by_rows)(matrix, gpu) for matrix in (a, b))
-    scales = [either_way(scale.float(), gpu) for scale in (a_scale, b_scale)]
-    with writing(out, gpu) as c:
-        views = [view(a, columns), view(b, columns), *(view(s, is_column_major(s)) for s in scales)]
-        binding.launch("gemm_fp8", gpu, *views, view(c), precise)
-
-
-@operator
+@Operator
 def gemm_fp8(
-    a: Tensor, b: Tensor, a_scale: Tensor, b_scale: Tensor, precise: Optional[bool] = None
+    a: Tensor,
+    b: Tensor,
+    a_scale: Tensor,
+    b_scale: Tensor,
+    precise: Optional[bool] = None,
+    out_dtype: Optional[torch.dtype] = None,
+    pdl: bool = False,
 ) -> Tensor:
-    out = shapes.gemm_fp8(a, b, a_scale, b_scale)
-    multiply_fp8(a, b, a_scale, b_scale, out, precise)
+    operands = (a, b, a_scale, b_scale)
+    out = shapes.gemm_fp8(*operands, precise, out_dtype)
+    launches.multiply_fp8(operands, out, pdl, precise, any_form=out.dtype == torch.bfloat16)
     return out
 
 
-@operator
+@Operator
 def gemm_fp8_out(
     a: Tensor,
     b: Tensor,
@@ -88,41 +119,130 @@ def gemm_fp8_out(
     b_scale: Tensor,
     out: Tensor,
     precise: Optional[bool] = None,
+    out_dtype: Optional[torch.dtype] = None,
+    pdl: bool = False,
 ) -> None:
-    shapes.gemm_fp8_out(a, b, a_scale, b_scale, out)
-    multiply_fp8(a, b, a_scale, b_scale, out, precise)
+    operands = (a, b, a_scale, b_scale)
+    shapes.gemm_fp8_out(*operands, out, precise, out_dtype)
+    launches.multiply_fp8(operands, out, pdl, precise, any_form=out.dtype == torch.bfloat16)
 
 
-@operator
-def quantize_fp8(x: Tensor, block: Sequence[int]) -> tuple[Tensor, Tensor]:
-    values, scales = shapes.quantize_fp8(x, block)
-    gpu = binding.gpu_for(x)
-    x = by_rows(x, gpu)
-    with writing(values, gpu) as v, writing(scales, gpu, any_order=True) as s:
-        binding.launch("quantize", gpu, view(x), view(v), view(s, is_column_major(s)), block[0] > 1)
-    return values, scales
-
-
-def normalize(inputs: Sequence[Tensor], eps: float, out: Tensor, total: Tensor, pdl: bool) -> None:
-    gpu = binding.gpu_for(out)
-    inputs = [by_rows(tensor, gpu) for tensor in inputs]
-    with writing(out, gpu) as y, writing(total, gpu) as x:
-        binding.launch("add_rmsnorm", gpu, *map(view, inputs), eps, view(y), view(x), pdl=pdl)
-
-
-@operator
-def add_rmsnorm(
-    hidden: Tensor, residual: Tensor, weight: Tensor, eps: float = 1e-5, pdl: bool = False
+@Operator
+def linear_fp8(
+    a: Tensor,
+    weight: Tensor,
+    a_scale: Tensor,
+    weight_scale: Tensor,
+    bias: Optional[Tensor] = None,
+    residual: Optional[Tensor] = None,
+    out_dtype: torch.dtype = torch.bfloat16,
+    pdl: bool = False,
 ) -> Tensor:
-    out = shapes.add_rmsnorm(hidden, residual, weight, eps)
-    normalize((hidden, residual, weight), eps, out, out.new_empty((0, 0)), pdl)
+    operands = (a, weight, a_scale, weight_scale)
+    out = shapes.linear_fp8(*operands, bias, residual, out_dtype)
+    launches.multiply_fp8(operands, out, pdl, bias=bias, residual=residual)
     return out
 
 
-@operator
+@Operator
+def gated_linear_fp8(
+    a: Tensor,
+    weight: Tensor,
+    a_scale: Tensor,
+    weight_scale: Tensor,
+    activation: str = "silu",
+    out_dtype: torch.dtype = torch.bfloat16,
+    pdl: bool = False,
+) -> Tensor:
+    operands = (a, weight, a_scale, weight_scale)
+    out = shapes.gated_linear_fp8(*operands, activation, out_dtype)
+    launches.multiply_fp8(operands, out, pdl, gate=activation)
+    return out
+
+
+@Operator
+def quantize_fp8(x: Tensor, block: Sequence[int], pdl: bool = False) -> tuple[Tensor, Tensor]:
+    values, scales = shapes.quantize_fp8(x, block)
+    launches.quantize(x, values, scales, block[0] > 1, pdl)
+    return values, scales
+
+
+@Operator
+def rmsnorm(
+    x: Tensor, weight: Tensor, eps: float = 1e-5, pdl: bool = False, weight_offset: float = 0.0
+) -> Tensor:
+    out = shapes.rmsnorm(x, weight, eps, pdl, weight_offset)
+    launches.normalize((x, None, weight), [out], eps, pdl, weight_offset)
+    return out
+
+
+@Operator
+def rmsnorm_(
+    x: Tensor, weight: Tensor, eps: float = 1e-5, pdl: bool = False, weight_offset: float = 0.0
+) -> None:
+    shapes.rmsnorm_(x, weight, eps, pdl, weight_offset)
+    launches.normalize_in_place(x, None, weight, eps, pdl, weight_offset)
+
+
+@Operator
+def add_rmsnorm(
+    hidden: Tensor,
+    residual: Tensor,
+    weight: Tensor,
+    eps: float = 1e-5,
+    pdl: bool = False,
+    weight_offset: float = 0.0,
+) -> Tensor:
+    out = shapes.add_rmsnorm(hidden, residual, weight, eps, pdl, weight_offset)
+    launches.normalize((hidden, residual, weight), [out], eps, pdl, weight_offset)
+    return out
+
+
+@Operator
 def add_rmsnorm_residual(
-    hidden: Tensor, residual: Tensor, weight: Tensor, eps: float = 1e-5, pdl: bool = False
+    hidden: Tensor,
+    residual: Tensor,
+    weight: Tensor,
+    eps: float = 1e-5,
+    pdl: bool = False,
+    weight_offset: float = 0.0,
 ) -> tuple[Tensor, Tensor]:
-    out, new_residual = shapes.add_rmsnorm_residual(hidden, residual, weight, eps)
-    normalize((hidden, residual, weight), eps, out, new_residual, pdl)
-    return out, new_residual
+    outputs = shapes.add_rmsnorm_residual(hidden, residual, weight, eps, pdl, weight_offset)
+    launches.normalize((hidden, residual, weight), outputs, eps, pdl, weight_offset)
+    return outputs
+
+
+@Operator
+def add_rmsnorm_residual_(
+    hidden: Tensor,
+    residual: Tensor,
+    weight: Tensor,
+    eps: float = 1e-5,
+    pdl: bool = False,
+    weight_offset: float = 0.0,
+) -> None:
+    shapes.add_rmsnorm_residual_(hidden, residual, weight, eps, pdl, weight_offset)
+    launches.normalize_in_place(hidden, residual, weight, eps, pdl, weight_offset)
+
+
+@Operator
+def rmsnorm_quantize_fp8(
+    x: Tensor, weight: Tensor, eps: float = 1e-5, pdl: bool = False, weight_offset: float = 0.0
+) -> tuple[Tensor, Tensor]:
+    outputs = shapes.rmsnorm_quantize_fp8(x, weight, eps, pdl, weight_offset)
+    launches.normalize((x, None, weight), outputs, eps, pdl, weight_offset)
+    return outputs
+
+
+@Operator
+def add_rmsnorm_quantize_fp8(
+    hidden: Tensor,
+    residual: Tensor,
+    weight: Tensor,
+    eps: float = 1e-5,
+    pdl: bool = False,
+    weight_offset: float = 0.0,
+) -> tuple[Tensor, Tensor, Tensor]:
+    outputs = shapes.add_rmsnorm_quantize_fp8(hidden, residual, weight, eps, pdl, weight_offset)
+    launches.normalize((hidden, residual, weight), outputs, eps, pdl, weight_offset)
+    return outputs

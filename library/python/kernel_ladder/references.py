@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 BLOCK = 128
 
@@ -23,9 +24,37 @@ def gemm_fp8(a: Tensor, b: Tensor, a_scale: Tensor, b_scale: Tensor) -> Tensor:
     return gemm(dequantize(a, a_scale), dequantize(b, b_scale, BLOCK))
 
 
-def add_rmsnorm(hidden: Tensor, residual: Tensor, weight: Tensor, eps: float = 1e-5) -> Tensor:
-    x = hidden.double() + residual.double()
-    return x * torch.rsqrt(x.square().mean(-1, keepdim=True) + eps) * weight.double()
+def add(product: Tensor, *terms: Tensor | None) -> Tensor:
+    return sum((term.double() for term in terms if term is not None), product)
+
+
+def gate(product: Tensor, activation: str = "silu") -> Tensor:
+    """The first half of each row, activated, times its second half."""
+    gates, ups = product.tensor_split(2, -1)
+    if activation == "silu":
+        return functional.silu(gates) * ups
+    return functional.gelu(gates, approximate="tanh") * ups
+
+
+def linear(
+    x: Tensor, weight: Tensor, bias: Tensor | None = None, residual: Tensor | None = None
+) -> Tensor:
+    return add(gemm(x, weight), bias, residual)
+
+
+def gated_linear(x: Tensor, weight: Tensor, activation: str = "silu") -> Tensor:
+    return gate(gemm(x, weight), activation)
+
+
+def rmsnorm(x: Tensor, weight: Tensor, eps: float = 1e-5, weight_offset: float = 0.0) -> Tensor:
+    x, scale = x.double(), weight_offset + weight.double().flatten()
+    return x * torch.rsqrt(x.square().mean(-1, keepdim=True) + eps) * scale
+
+
+def add_rmsnorm(
+    hidden: Tensor, residual: Tensor, weight: Tensor, eps: float = 1e-5, weight_offset: float = 0.0
+) -> Tensor:
+    return rmsnorm(hidden.double() + residual.double(), weight, eps, weight_offset)
 
 
 def column_major(matrix: Tensor) -> Tensor:

@@ -1,7 +1,7 @@
-"""Stands in for the kernels on a machine without a GPU.
+"""Stands in for binding.cpp and the kernels on a machine without a GPU.
 
-It reads and writes host memory through the very pointers, sizes and strides that the binding would
-get. So it tests all the Python above the binding, and says nothing about the kernels.
+It reads and writes host memory through the very bytes that the binding would get. So it tests all
+the Python above the binding, the short path too, and says nothing about the kernels.
 """
 
 import ctypes
@@ -10,48 +10,102 @@ from unittest import mock
 import torch
 from torch.nn import functional
 
-from kernel_ladder import binding, references
+from kernel_ladder import binding, eager, references
+
+# The places of the operands that each function takes in either order.
+MAY_BE_COLUMN_MAJOR = {
+    "linear": {1},
+    "linear_fp8": {0, 1, 2, 3},
+    "quantize": {2},
+    "rmsnorm": set(),
+    "rmsnorm_quantize": {4},
+}
 
 
-def tensor(view, may_be_column_major=False):
-    assert may_be_column_major or not view.column_major
-    dtype, shape = binding.DTYPES[view.dtype], (view.rows, view.cols)
+def decode(request, addresses):
+    """The Request, and the address of each operand, which is None for one that is absent."""
+    request = binding.Request.from_buffer_copy(request)
+    given = iter(binding.ADDRESSES[-1].unpack(addresses)[3:])
+    return request, [next(given) if layout.dtype else None for layout in request.operands]
+
+
+def tensor(layout, address):
+    if address is None:
+        return None
+    dtype, shape = binding.DTYPES[layout.dtype], (layout.rows, layout.cols)
     if 0 in shape:
         return torch.empty(shape, dtype=dtype)
-    strides = (1, view.stride) if view.column_major else (view.stride, 1)
-    count = 1 + (view.rows - 1) * strides[0] + (view.cols - 1) * strides[1]
-    memory = (ctypes.c_char * (count * dtype.itemsize)).from_address(view.data)
+    strides = (1, layout.stride) if layout.column_major else (layout.stride, 1)
+    count = 1 + (layout.rows - 1) * strides[0] + (layout.cols - 1) * strides[1]
+    memory = (ctypes.c_char * (count * dtype.itemsize)).from_address(address)
     return torch.frombuffer(memory, dtype=dtype).as_strided(shape, strides)
 
 
-def gemm(a, b, c):
-    tensor(c).copy_(references.gemm(tensor(a), tensor(b, True)))
+def finish(request, product, bias, residual, c):
+    assert bias is None or (bias.shape, bias.dtype) == ((1, c.shape[1]), c.dtype)
+    assert residual is None or (residual.shape, residual.dtype) == (c.shape, c.dtype)
+    if request.gate:
+        product = references.gate(product, binding.GATES[request.gate])
+    assert product.shape == c.shape
+    c.copy_(references.add(product, bias, residual))
 
 
-def gemm_fp8(a, b, a_scale, b_scale, c, precise):
-    assert a.column_major == b.column_major
-    if not a.column_major:
-        assert not precise and tensor(a).dtype == torch.float8_e4m3fn
-    tensor(c).copy_(references.gemm_fp8(*(tensor(one, True) for one in (a, b, a_scale, b_scale))))
+def linear(request, a, b, bias, residual, c, *_):
+    finish(request, references.gemm(a, b), bias, residual, c)
 
 
-def quantize(x, values, scales, weights):
-    x, scales, rows = tensor(x).float(), tensor(scales, True), 128 if weights else 1
+def linear_fp8(request, a, b, a_scale, b_scale, bias, residual, c):
+    assert request.operands[0].column_major == request.operands[1].column_major
+    if request.operands[0].column_major:
+        assert c.dtype == torch.bfloat16 and bias is None and residual is None and not request.gate
+    else:
+        assert not request.precise and a.dtype == torch.float8_e4m3fn
+    finish(request, references.gemm_fp8(a, b, a_scale, b_scale), bias, residual, c)
+
+
+def quantize(request, x, values, scales, *_):
+    x, rows = x.float(), 128 if request.weight_blocks else 1
     if x.numel() > 0:
-        scales.copy_(functional.max_pool2d(x.abs()[None], (rows, 128), ceil_mode=True)[0] / 448)
-        tensor(values).copy_(x / references.dequantize(torch.ones_like(x), scales, rows))
+        largest = functional.max_pool2d(x.abs()[None], (rows, 128), ceil_mode=True)[0]
+        scales.copy_((largest / 448).clamp(min=torch.finfo(torch.float32).tiny))
+        values.copy_(x / references.dequantize(torch.ones_like(x), scales, rows))
 
 
-def add_rmsnorm(hidden, residual, weight, eps, out, total):
-    hidden, residual, weight = map(tensor, (hidden, residual, weight))
-    tensor(out).copy_(references.add_rmsnorm(hidden, residual, weight, eps))
-    if total.rows:
-        tensor(total).copy_(hidden + residual)
+def normalized(request, hidden, residual, weight, new_residual):
+    x = references.add(hidden.double(), residual)
+    if new_residual is not None:
+        new_residual.copy_(x)
+    return references.rmsnorm(x, weight, request.eps, request.weight_offset)
+
+
+def rmsnorm(request, hidden, residual, weight, out, new_residual, *_):
+    if request.in_place:
+        out, new_residual = hidden, residual
+    out.copy_(normalized(request, hidden, residual, weight, new_residual))
+
+
+def rmsnorm_quantize(request, hidden, residual, weight, values, scales, new_residual, _):
+    quantize(request, normalized(request, hidden, residual, weight, new_residual), values, scales)
+
+
+def ladder_submit(*arguments):
+    request, addresses = decode(*arguments)
+    name = binding.FUNCTIONS[request.function]
+    columns = {place for place, layout in enumerate(request.operands) if layout.column_major}
+    assert columns <= MAY_BE_COLUMN_MAJOR[name]
+    globals()[name](request, *map(tensor, request.operands, addresses))
+    return 0
 
 
 def installed():
-    return mock.patch.multiple(
+    """A patch under which the CPU is the GPU. Its plans are its own, so no kernel replays one."""
+    patch = mock.patch.multiple(
         binding,
         gpu_for=lambda _: torch.device("cpu"),
-        launch=lambda name, _gpu, *arguments, pdl=False: globals()[name](*arguments),
+        current_device=lambda: None,
+        current_stream=lambda _: 0,
+        empty_on_current_device=torch._C._dynamo.guards._empty_strided_cpu,
+        ladder_submit=ladder_submit,
     )
+    patch.additional_patchers.append(mock.patch.object(eager, "plans", {}))
+    return patch

@@ -6,13 +6,14 @@ needs.gpu()
 
 import unittest
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import cases
 import torch
 
 import kernel_ladder as kl
 from common.tests.needs_gpu import need_gpu
-from kernel_ladder import binding, references
+from kernel_ladder import binding, eager, references
 
 
 def moved(arguments, device):
@@ -34,21 +35,23 @@ class OnGpu(cases.Cases, unittest.TestCase):
     def test_each_runs_on_the_current_stream(self):
         for function, arguments in self.calls():
             with self.subTest(function.__name__):
-                expected = function(*arguments)
+                expected, arguments = function(*cases.copies(arguments)), cases.copies(arguments)
                 with torch.cuda.stream(torch.cuda.Stream()):
                     self.assert_same(function(*self.arriving_late(arguments)), expected)
 
     def test_a_graph_replays_on_new_values(self):
         for (function, arguments), (_, others) in zip(list(self.calls()), self.calls()):
             with self.subTest(function.__name__):
-                graph = torch.cuda.CUDAGraph()
-                with torch.cuda.graph(graph):
-                    answer = function(*arguments)
-                for argument, other in zip(arguments, others):
-                    if isinstance(argument, torch.Tensor):
-                        argument.copy_(other)
-                graph.replay()
-                self.assert_same(answer, function(*others))
+                expected = function(*cases.copies(others))
+                for plans in (eager.plans, {}):  # The short path, and then the long one.
+                    graph = torch.cuda.CUDAGraph()
+                    with mock.patch.object(eager, "plans", plans), torch.cuda.graph(graph):
+                        answer = function(*arguments)
+                    for argument, other in zip(arguments, others):
+                        if isinstance(argument, torch.Tensor):
+                            argument.copy_(other)
+                    graph.replay()
+                    self.assert_same(answer, expected)
 
     def test_gemm_allocates_a_workspace_only_if_it_would_use_one(self):
         self.need(90, 90)
@@ -88,26 +91,42 @@ class OnGpu(cases.Cases, unittest.TestCase):
     def test_cpu_tensors_come_back_on_the_cpu(self):
         for function, arguments in self.calls():
             with self.subTest(function.__name__):
-                expected = moved(cases.as_tuple(function(*arguments)), "cpu")
+                expected = moved(cases.as_tuple(function(*cases.copies(arguments))), "cpu")
                 self.assert_same(function(*moved(arguments, "cpu")), tuple(expected))
                 if function.__name__.startswith("gemm"):
                     out = cases.every_other(torch.zeros_like(expected[0]))
                     function(*moved(arguments, "cpu"), out=out)
                     self.assert_same(out, expected[0])
 
+    def test_a_cpu_tensor_beside_gpu_ones_is_copied_to_their_gpu(self):
+        for function, arguments in self.calls():
+            places = [i for i, one in enumerate(arguments) if isinstance(one, torch.Tensor)]
+            expected = cases.as_tuple(function(*cases.copies(arguments)))
+            for place in places if len(places) > 1 else ():
+                with self.subTest(function.__name__, place=place):
+                    mixed = cases.copies(arguments)
+                    mixed[place] = mixed[place].cpu()
+                    got = cases.as_tuple(function(*mixed))
+                    if function in cases.IN_PLACE:  # Each tensor stays where it was.
+                        got = tuple(moved(got, "cuda"))
+                    self.assert_same(got, expected)
+
     def test_a_new_thread_can_call(self):
         a, b, out = self.normal(16, 256), self.normal(64, 256), self.normal(16, 64)
-        with ThreadPoolExecutor(1) as pool:
-            pool.submit(kl.gemm, a, b, out).result()
-        self.assert_same(out, kl.gemm(a, b))
+        expected = kl.gemm(a, b)
+        for arguments in ((a, b, out), (a, b)):  # The second takes the short path.
+            with ThreadPoolExecutor(1) as pool:
+                self.assert_same(pool.submit(kl.gemm, *arguments).result(), expected)
 
     def test_the_last_gpu_works_while_the_first_is_current(self):
         need_gpu(count=2)
         last = torch.device("cuda", torch.cuda.device_count() - 1)
         a, b = moved((self.normal(16, 256).fill_(1), self.normal(64, 256).fill_(2)), last)
-        out = kl.gemm(a, b)
-        self.assertEqual((out.device, out.unique().tolist()), (last, [512]))
+        for out in (kl.gemm(a, b), kl.gemm(a, b)):
+            self.assertEqual((out.device, out.unique().tolist()), (last, [512]))
         self.assertEqual(torch.cuda.current_device(), 0)
+        with self.assertRaisesRegex(ValueError, "one device"):
+            kl.gemm(a, b.to("cuda:0"))
 
     def test_dependent_launches_wait_for_each_other(self):
         x, weights, scale = self.normal(16, 4096), self.normal(4096, 4096), self.normal(4096)
@@ -123,31 +142,58 @@ class OnGpu(cases.Cases, unittest.TestCase):
         graph.replay()
         self.assert_same(got, expected)
 
+    def test_dependent_launches_wait_for_each_other_in_fp8(self):
+        self.need(89)
+        x, scale = self.normal(16, 1024), self.normal(1024)
+        up, up_scale = kl.quantize_fp8(self.normal(4096, 1024) / 32, (128, 128))
+        down, down_scale = kl.quantize_fp8(self.normal(1024, 2048) / 64, (128, 128))
+
+        def chain(pdl, x=x):
+            for _ in range(10):
+                a, a_scale = kl.rmsnorm_quantize_fp8(x, scale, pdl=pdl)
+                gated = kl.gated_linear_fp8(a, up, a_scale, up_scale, pdl=pdl)
+                a, a_scale = kl.quantize_fp8(gated, pdl=pdl)
+                x = kl.linear_fp8(a, down, a_scale, down_scale, residual=x, pdl=pdl)
+            return x
+
+        expected, graph = chain(False), torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph):
+            got = chain(True)
+        graph.replay()
+        self.assert_same(got, expected)
+
     def test_sizes_cross_the_binding_in_64_bits(self):
         side, e4m3 = 2**20, binding.DTYPES.index(torch.float8_e4m3fn)
-        view = binding.View(None, side, side, side, True, e4m3)
-        status = binding.library.ladder_gemm_fp8(binding.Queue(0), *[view] * 5, False)
-        self.assertEqual((status.code, status.wanted_bytes), (binding.OK, 2**42))
+        request = binding.Request(function=binding.FUNCTIONS.index("linear_fp8"))
+        request.operands[0] = request.operands[1] = binding.Layout(side, side, side, True, e4m3)
+        request.operands[6].dtype = binding.DTYPES.index(torch.bfloat16)
+        addresses = binding.ADDRESSES[0].pack(0, 0, 0)
+        self.assertEqual(binding.ladder_submit(bytes(request), addresses), 2**42)
 
     def test_the_binding_takes_no_dtype_for_another(self):
-        x = self.normal(8, 8, dtype=torch.float32)
-        view = binding.view(x)
-        for name, arguments in (
-            ("gemm", [view] * 3),
-            ("gemm_fp8", [*[view] * 5, False]),
-            ("quantize", [*[view] * 3, False]),
-            ("add_rmsnorm", [*[view] * 3, 1e-5, view, view]),
-        ):
+        wide, narrow = (self.normal(8, 16, dtype=t) for t in (torch.float32, torch.float8_e4m3fn))
+        for name in binding.FUNCTIONS:
+            x = narrow if name in ("linear", "rmsnorm") else wide
             with self.subTest(name), self.assertRaisesRegex(ValueError, "no kernel takes this"):
-                binding.launch(name, x.device, *arguments)
+                binding.launch(name, x.device, *[x] * binding.MOST_OPERANDS)
 
     def test_refusals_that_need_a_gpu(self):
         x = self.normal(8, 8)
         before = x.clone()
-        with self.assertRaisesRegex(ValueError, "a on cuda:0, b on cpu"):
-            kl.gemm(x, x.cpu())
+        with self.assertRaisesRegex(ValueError, "a on cuda:0, b on meta"):
+            kl.gemm(x, x.to("meta"))
+        # Each first call leaves a plan, so C++ alone can refuse the second.
+        weight = self.normal(8)
+        kl.gemm(x, before, out=x.clone())
         with self.assertRaisesRegex(ValueError, "the output overlaps an input"):
             kl.gemm(x, before, out=x)
+        kl.linear(before, before, residual=x, out=x.clone())
+        with self.assertRaisesRegex(ValueError, "overlap"):
+            kl.linear(before, before, residual=x, out=x)
+        kl.add_rmsnorm_residual_(x[:4].clone(), x[:4].clone(), weight)
+        for residual in (x[:4], x[1:5]):
+            with self.assertRaisesRegex(ValueError, "overlap"):
+                kl.add_rmsnorm_residual_(x[:4], residual, weight)
         with self.assertRaisesRegex(ValueError, r"above 2\^31-1"):
             kl.gemm(x.new_empty(2**31, 0), x.new_empty(0, 0))
         self.assert_same(x, before)
