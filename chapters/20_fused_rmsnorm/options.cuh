@@ -5,22 +5,13 @@
 #pragma once
 
 #include "common/core/norm.hpp"
-#include "piece.cuh"
 
 namespace ladder::fused_rmsnorm {
 
-/// Loads a piece of the residual. If there is no residual it loads nothing, and returns −0, which
-/// is the one number whose addition changes no value: +0 would turn a −0 into +0.
-template <typename T, typename Args, bool aligned>
-__device__ PackedPiece<T> load_residual_piece(const Args& args, const PiecePlace<aligned>& at) {
-  if constexpr (HasOptions<Args>) {
-    PackedPiece<T> piece;
-    for (std::uint32_t& word : piece.words) word = sizeof(T) == 2 ? 0x80008000 : 0x80000000;
-    if (args.residual.data != nullptr) piece = load_piece(args.residual, at);
-    return piece;
-  } else {
-    return load_piece(args.residual, at);
-  }
+/// Returns whether there is a residual to add.
+template <typename Args>
+__device__ bool has_residual(const Args& args) {
+  return !HasOptions<Args> || args.residual.data != nullptr;
 }
 
 /// Returns weight_offset + weight. It is written as a subtraction so that a weight of −0 keeps its

@@ -22,14 +22,30 @@ __device__ float add_residual(Piece& x, const PackedPiece<T>& hidden,
   return squares;
 }
 
+/// Sets x = hidden, for a norm without a residual, and returns the sum of its squares.
+template <typename T>
+__device__ float widen(Piece& x, const PackedPiece<T>& hidden) {
+  float squares = 0;
+  for (int i = 0; i < piece_size; ++i) {
+    x[i] = hidden[i];
+    squares += x[i] * x[i];
+  }
+  return squares;
+}
+
 /// Adds and normalises the group's row, and calls `emit(place, values)` with each normalised piece.
 /// All the lanes of a warp call `emit` together, so it may use shuffles.
 template <typename T, typename Group, typename Args, typename Emit>
 __device__ void normalize_row(const Group& group, const Args& args, const Emit& emit) {
   constexpr int pieces = Group::pieces;
   const auto place = [&](int p) { return group.place(args.hidden, p); };
-  const auto load_residual = [&](int p) { return load_residual_piece<T>(args, place(p)); };
+  const auto load_residual = [&](int p) {
+    return has_residual(args) ? load_piece(args.residual, place(p)) : PackedPiece<T>{};
+  };
   const auto load_weight = [&](int p) { return load_piece(args.weight, place(p).in_first_row()); };
+  const auto add = [&](Piece& x, const PackedPiece<T>& hidden, const PackedPiece<T>& residual) {
+    return has_residual(args) ? add_residual(x, hidden, residual) : widen(x, hidden);
+  };
   const auto scale_and_emit = [&](int p, const Piece& x, const PackedPiece<T>& weight,
                                   float inverse_rms) {
     Piece y;
@@ -47,7 +63,7 @@ __device__ void normalize_row(const Group& group, const Args& args, const Emit& 
 #pragma unroll 1
     for (int p = pieces; p < count; ++p) {
       Piece x;
-      work(p, x, add_residual(x, load_piece(args.hidden, place(p)), load_residual(p)));
+      work(p, x, add(x, load_piece(args.hidden, place(p)), load_residual(p)));
     }
   };
   // This kernel is about as short as a launch, so it lets the next one start before it waits.
@@ -69,7 +85,7 @@ __device__ void normalize_row(const Group& group, const Args& args, const Emit& 
     if (preload_weights) weight[p] = load_weight(p);
   }
   Piece x[pieces];
-  for (int p = 0; p < pieces; ++p) squares += add_residual(x[p], hidden[p], residual[p]);
+  for (int p = 0; p < pieces; ++p) squares += add(x[p], hidden[p], residual[p]);
 
   const float inverse_rms = rsqrtf(group.reduce_sum(squares) * group.inverse_cols + args.epsilon);
 
