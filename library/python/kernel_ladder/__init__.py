@@ -17,9 +17,11 @@ from torch._C import _is_any_autocast_enabled
 from torch.compiler import is_dynamo_compiling
 
 from kernel_ladder import operators
+from kernel_ladder.accelerate_model import accelerate
 from kernel_ladder.eager import Tensors, call
 
 __all__ = [
+    "accelerate",
     "add_rmsnorm",
     "add_rmsnorm_quantize_fp8",
     "add_rmsnorm_residual",
