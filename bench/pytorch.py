@@ -1,10 +1,11 @@
-"""Records chapter 22's timings in the card's file: python -m bench.pytorch PROGRAM."""
+"""Records chapter 22's timings in the card's file: python -m bench.pytorch PROGRAM [MODE...]."""
 
 from __future__ import annotations
 
 import json
 import subprocess
 import sys
+from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
@@ -14,8 +15,11 @@ from bench.program import BenchError, run_program
 from bench.record import INTERRUPTED, conclude, rounded
 from bench.results import Record
 
-MODES = ("--steps", "--operators")
-KEYS = ("kernel", "time_us", "baseline_us", "spread", "error", "baseline_error", "steps", "host_us")
+MODES = ("steps", "operators", "host", "generate", "decode")  # Each is a flag of the program.
+KEYS = (
+    *("kernel", "time_us", "baseline_us", "spread", "error", "baseline_error"),
+    *("steps", "host_us", "unfused_us", "bytes"),
+)
 
 
 def commit_of(program: Path) -> str:
@@ -35,6 +39,9 @@ def merge(line: str, commit: str, root: Path) -> bool:
     name = f"layer/{result['dtype']}/{result['shape'][0]}"
     if "benchmark" in result:
         name = f"operator/{result['benchmark']}"
+    elif "mode" in result:
+        shape = "x".join(map(str, result["shape"]))
+        name = f"{result['mode']}/{result['dtype']}/{result['kernel']}/{shape}"
     record: Record = {key: result[key] for key in KEYS if result.get(key) is not None}
     record.update(date=date.today().isoformat(), commit=commit, versions=result["versions"])
     with results.updating(result["device"], root) as card:
@@ -42,13 +49,15 @@ def merge(line: str, commit: str, root: Path) -> bool:
     return True
 
 
-def run(program: Path, root: Path = results.ROOT) -> int:
+def run(program: Path, root: Path = results.ROOT, modes: Sequence[str] = MODES) -> int:
+    if unknown := [mode for mode in modes if mode not in MODES]:
+        raise BenchError(f"chapter 22 has no mode {quoted(unknown[0])}: use {', '.join(MODES)}")
     results.load_all(root)  # A damaged file should stop us before the timing.
     commit = commit_of(program)
     count = status = 0
     try:
-        for mode in MODES:
-            command = [str(program), "--json", mode]
+        for mode in modes:
+            command = [str(program), "--json", f"--{mode}"]
             with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
                 count += sum(merge(line, commit, root) for line in process.stdout or ())
             if (status := process.returncode) != 0:
@@ -59,4 +68,4 @@ def run(program: Path, root: Path = results.ROOT) -> int:
 
 
 if __name__ == "__main__":
-    run_program("bench", lambda: run(Path(sys.argv[1])), failure=2)
+    run_program("bench", lambda: run(Path(sys.argv[1]), modes=sys.argv[2:] or MODES), failure=2)

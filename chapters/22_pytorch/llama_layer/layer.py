@@ -1,4 +1,7 @@
-"""A Hugging Face Llama decoder layer with our operators swapped in."""
+"""A Hugging Face Llama decoder layer with our operators swapped in by hand, one kind at a time.
+
+These are the steps that lead up to `kernel_ladder.accelerate`, which is what a model should use.
+"""
 
 from __future__ import annotations
 
@@ -11,6 +14,7 @@ from torch import Tensor, nn
 from transformers.models.llama.modeling_llama import LlamaDecoderLayer, LlamaRMSNorm
 
 import kernel_ladder
+from llama_layer.model import accelerate_all
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,7 @@ class Swaps:
 
     merge: bool = True  # One product for q, k and v, and one for gate and up.
     norms: bool = True
+    epilogues: bool = True  # This is the last step, `accelerate`, which includes the two above.
     pdl: bool = False
 
 
@@ -33,7 +38,7 @@ class Linear(nn.Module):
         self.pdl = pdl
 
     def forward(self, x: Tensor) -> Tensor:
-        return kernel_ladder.gemm(x, self.weight, pdl=self.pdl)
+        return kernel_ladder.linear(x, self.weight, pdl=self.pdl)
 
 
 class Columns(nn.Module):
@@ -58,29 +63,26 @@ def swap_projections(owner: nn.Module, names: Sequence[str], merge: bool, pdl: b
 
 
 class LadderLayer(nn.Module):
-    """Computes what a `LlamaDecoderLayer` does, whose attention and activation it keeps."""
+    """Computes what a `LlamaDecoderLayer` does, whose attention and activation it takes over."""
 
-    zero: Tensor
-
-    def __init__(self, stock: LlamaDecoderLayer, swaps: Swaps) -> None:
+    def __init__(self, layer: LlamaDecoderLayer, swaps: Swaps) -> None:
         super().__init__()
-        self.swaps = swaps
-        self.layer = layer = copy.deepcopy(stock)
+        # Granite's layer has the same children, but scales each branch before adding the residual.
+        if type(layer) is not LlamaDecoderLayer:
+            raise TypeError(f"expected a LlamaDecoderLayer, but got a {type(layer).__name__}")
+        self.swaps, self.layer = swaps, layer
         attention, mlp, merge, pdl = layer.self_attn, layer.mlp, swaps.merge, swaps.pdl
         self.qkv = swap_projections(attention, ["q_proj", "k_proj", "v_proj"], merge, pdl)
         self.gate_up = swap_projections(mlp, ["gate_proj", "up_proj"], merge, pdl)
         attention.o_proj = Linear([attention.o_proj], pdl)
         mlp.down_proj = Linear([mlp.down_proj], pdl)
-        self.register_buffer("zero", torch.zeros_like(layer.input_layernorm.weight))
 
     def norm(self, module: LlamaRMSNorm, hidden: Tensor) -> Tensor:
         if not self.swaps.norms:
             stock: Tensor = module(hidden)
             return stock
-        # There is nothing to add. One row of zeros, at a stride of 0, serves every token.
         weight, eps = module.weight, module.variance_epsilon
-        zeros = self.zero.expand_as(hidden)
-        return kernel_ladder.add_rmsnorm(hidden, zeros, weight, eps, pdl=self.swaps.pdl)
+        return kernel_ladder.rmsnorm(hidden, weight, eps, pdl=self.swaps.pdl)
 
     def add_norm(
         self, module: LlamaRMSNorm, hidden: Tensor, residual: Tensor
@@ -99,3 +101,12 @@ class LadderLayer(nn.Module):
         x, _ = layer.self_attn(self.qkv(x), attention_mask=attention_mask, **options)
         x, residual = self.add_norm(layer.post_attention_layernorm, x, hidden_states)
         return torch.add(residual, layer.mlp(self.gate_up(x)))
+
+
+def swapped(stock: nn.Module, swaps: Swaps) -> nn.Module:
+    """A copy of the layer with those swaps."""
+    layer = copy.deepcopy(stock)
+    if not swaps.epilogues:
+        return LadderLayer(layer, swaps)
+    accelerate_all(layer, swaps.pdl)
+    return layer

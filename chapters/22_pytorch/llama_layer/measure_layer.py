@@ -10,20 +10,17 @@ from statistics import median
 
 import torch
 
-from kernel_ladder.references import relative_error
 from llama_layer import model, timer
-from llama_layer.layer import LadderLayer, Swaps
-from llama_layer.results import Result, add_times, checked
+from llama_layer.layer import Swaps, swapped
+from llama_layer.results import Result, add_times, checked_beside
 
 STEPS = {
-    "linear layers": Swaps(merge=False, norms=False),
-    "+ merged weights": Swaps(norms=False),
-    "+ fused norms": Swaps(),
-    "+ dependent launch": Swaps(pdl=True),
+    "linear layers": Swaps(merge=False, norms=False, epilogues=False),
+    "+ merged weights": Swaps(norms=False, epilogues=False),
+    "+ fused norms": Swaps(epilogues=False),
+    "+ dependent launch": Swaps(epilogues=False, pdl=True),
+    "+ fused epilogues": Swaps(pdl=True),
 }
-# Both layers round to 16 bits a dozen times, in different places, so neither is the other's
-# reference. Ours may be this much further from the fp32 layer than the stock one is.
-ERROR_ALLOWANCE = 1.25
 RIDGE = 300  # FLOPs a byte, above which a 16-bit product is bound by arithmetic.
 
 
@@ -36,21 +33,18 @@ def add_rates(result: Result, stock: torch.nn.Module, tokens: int) -> None:
 
 
 def measure(options: Namespace) -> Iterator[Result]:
-    dtype = {"fp16": torch.float16, "bf16": torch.bfloat16}[options.dtype]
-    stock = model.stock_layer(model.LLAMA_3_1_8B, dtype, torch.device("cuda"))
+    stock = model.stock_layer(model.LLAMA_3_1_8B, model.DTYPES[options.dtype], model.DEVICE)
     exact = copy.deepcopy(stock).float()
     headline = Swaps(pdl=options.pdl)
-    wanted = list(STEPS.values()) if options.steps else [headline]
-    layers = [stock, *(LadderLayer(stock, swaps) for swaps in wanted)]
+    wanted = list(dict.fromkeys([*STEPS.values(), headline])) if options.steps else [headline]
+    layers = [stock, *(swapped(stock, swaps) for swaps in wanted)]
 
     for tokens in options.shape:
         hidden, (cos, sin) = model.inputs(stock, tokens)
         reference = exact(hidden.float(), position_embeddings=(cos.float(), sin.float()))
         runs = [partial(layer, hidden, position_embeddings=(cos, sin)) for layer in layers]
-        theirs, *ours = (relative_error(run(), reference) for run in runs)
-        worst = float(torch.tensor(ours).max())  # Unlike Python's, this max keeps a NaN.
-        result = checked("Llama layer", options.dtype, [tokens], worst, ERROR_ALLOWANCE * theirs)
-        result.update(baseline="stock PyTorch", baseline_error=theirs)
+        answers = [run() for run in runs]
+        result = checked_beside("Llama layer", options.dtype, [tokens], reference, *answers)
         if result["passed"] and not options.check:
             # The weights are eight times an H100's L2, so there is no need to rotate them.
             calls = [lambda _, run=run: run() for run in runs]

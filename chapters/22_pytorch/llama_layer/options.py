@@ -8,6 +8,9 @@ from collections.abc import Sequence
 
 CHAPTER = "22_pytorch"
 TOKENS = (1, 16, 128, 2048)
+BATCHES = (1, 16, 64)
+# Each is a flag, and a module `measure_NAME` that takes the place of `measure_layer`.
+MODES = ("operators", "host", "generate", "decode")
 LARGEST = 2**31 - 1
 
 
@@ -30,7 +33,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         prog=CHAPTER,
         allow_abbrev=False,
         description="Checks a Llama-3.1-8B decoder layer that uses our operators, and times it "
-        "against stock PyTorch, both under CUDA graphs.",
+        "against stock PyTorch, both under CUDA graphs. Other modes time whole models.",
     )
     add = parser.add_argument
     add(
@@ -38,7 +41,8 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         type=token_count,
         action="append",
         metavar="TOKENS",
-        help=f"Repeatable. By default: {', '.join(map(str, TOKENS))}",
+        help=f"Repeatable. By default: {', '.join(map(str, TOKENS))}. For --decode it is the "
+        f"batch, by default {', '.join(map(str, BATCHES))}",
     )
     add("--dtype", choices=("bf16", "fp16"), default="bf16", help="The layer's type")
     add("--pdl", action="store_true", help="Programmatic dependent launch")
@@ -51,10 +55,16 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     mode("--check", "--once", action="store_true", help="Run once and check, without timing")
     mode("--steps", action="store_true", help="Also time the layer after each swap")
     mode("--operators", action="store_true", help="Time each operator alone, not the layer")
+    mode("--host", action="store_true", help="Time a call on the host, against PyTorch's own")
+    mode("--generate", action="store_true", help="Time generate() before and after accelerate")
+    mode("--decode", action="store_true", help="Time Llama-3.1-8B's whole decode step, in a graph")
     options = parser.parse_args(arguments)
     if options.cpu:
         parser.error("--cpu: PyTorch's tensors cannot reach the emulator; this chapter needs a GPU")
     if options.operators and (options.shape or options.pdl or options.dtype != "bf16"):
         parser.error("--operators has its own shapes and types: leave out --shape, --dtype, --pdl")
-    options.shape = options.shape or TOKENS
+    options.mode = next((name for name in MODES if getattr(options, name)), "layer")
+    if (options.host or options.generate) and (options.shape or options.pdl or options.sustained):
+        parser.error(f"--{options.mode} times the host: leave out --shape, --pdl, --sustained")
+    options.shape = options.shape or (BATCHES if options.decode else TOKENS)
     return options

@@ -7,6 +7,7 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from importlib import import_module
 from importlib.metadata import version
 from importlib.util import find_spec
 
@@ -37,11 +38,7 @@ def run(options: Namespace) -> int:
 
     from llama_layer.results import as_text
 
-    if options.operators:
-        from llama_layer.measure_operators import measure
-    else:
-        from llama_layer.measure_layer import measure
-
+    measure = import_module(f"llama_layer.measure_{options.mode}").measure
     torch.manual_seed(options.seed)
     status = RIGHT
     versions = f"PyTorch {torch.__version__} and transformers {version('transformers')}"

@@ -8,11 +8,16 @@ from statistics import median
 from typing import Any
 
 import torch
+from torch import Tensor
 
+from kernel_ladder.references import relative_error
 from llama_layer import timer
 from llama_layer.options import CHAPTER
 
 Result = dict[str, Any]
+# A model rounds to 16 bits a dozen times a layer, and ours in other places than the stock one, so
+# neither is the other's reference. Ours may be this much further from fp32 than the stock one is.
+ERROR_ALLOWANCE = 1.25
 
 
 def checked(kernel: str, dtype: str, shape: Sequence[int], error: float, limit: float) -> Result:
@@ -33,6 +38,18 @@ def checked(kernel: str, dtype: str, shape: Sequence[int], error: float, limit: 
     return result
 
 
+def checked_beside(
+    kernel: str, dtype: str, shape: Sequence[int], reference: Tensor, stock: Tensor, *others: Tensor
+) -> Result:
+    """Holds the worst of the other answers to the stock answer's distance from the reference."""
+    theirs = relative_error(stock, reference)
+    errors = torch.tensor([relative_error(answer, reference) for answer in others])
+    worst = float(errors.max())  # Unlike Python's, this max keeps a NaN.
+    result = checked(kernel, dtype, shape, worst, ERROR_ALLOWANCE * theirs)
+    result.update(baseline="stock PyTorch", baseline_error=theirs)
+    return result
+
+
 def add_times(result: Result, ours: Sequence[float], theirs: Sequence[float] = ()) -> None:
     result.update(time_us=median(ours), spread=timer.spread(ours))
     if theirs:
@@ -48,13 +65,18 @@ def as_text(result: Result) -> str:
         return f"{title}: FAILED\n  {result['detail']}"
     lines = [f"{title}: passed, error {result['error']:.1e}"]
     if "baseline_error" in result:
-        lines[0] += f" ({result['baseline']}: {result['baseline_error']:.1e})"
+        lines[0] += f" (stock PyTorch: {result['baseline_error']:.1e})"
     if result["time_us"] is None:
         return lines[0]
     times = [(result["baseline"], result["baseline_us"])] if result["baseline"] else []
+    if "unfused_us" in result:
+        times.insert(0, ("stock PyTorch", result["unfused_us"]))
     for name, time_us in times + result.get("steps", [("ours", result["time_us"])]):
         ratio = f"  {result['baseline_us'] / time_us:.3f}x" if result["baseline"] else ""
-        lines.append(f"  {name:<20} {time_us:8.1f} us{ratio}")
+        rate = f"  {1e6 * result['tokens'] / time_us:8.1f} tokens/s" if "tokens" in result else ""
+        lines.append(f"  {name:<20} {time_us:8.1f} us{ratio}{rate}")
+    if "bytes" in result:
+        lines.append(f"  ours reads the weights and the cache at {result['gbps']:.0f} GB/s")
     if "host_us" in result:
         lines.append(f"  {'host, without graph':<20} {result['host_us']:8.1f} us")
     return "\n".join(lines)

@@ -89,6 +89,16 @@ def host_us(call: Call, count: int = 50) -> float:
     return min(bursts)
 
 
+def interleaved(timings: Sequence[Callable[[], float]], seed: int) -> list[list[float]]:
+    """For each contender, what its function measured in each round. A first round warms up."""
+    samples: list[list[float]] = [[] for _ in timings]
+    shuffler = random.Random(seed)
+    for _ in range(1 + ROUNDS):
+        for i in shuffler.sample(range(len(timings)), len(timings)):
+            samples[i].append(timings[i]())
+    return [one[1:] for one in samples]
+
+
 def spread(samples: Sequence[float]) -> float:
     low, middle, high = statistics.quantiles(samples, n=4, method="inclusive")
     return (high - low) / middle

@@ -3,10 +3,12 @@
 import itertools
 
 import torch
+from transformers import GraniteConfig
+from transformers.models.granite.modeling_granite import GraniteDecoderLayer
 
 from kernel_ladder.references import relative_error
 from llama_layer import model
-from llama_layer.layer import LadderLayer, Swaps
+from llama_layer.layer import LadderLayer, Swaps, swapped
 
 
 class Cases:
@@ -19,7 +21,12 @@ class Cases:
         hidden, positions = model.inputs(stock, 19)
         expected = stock(hidden, position_embeddings=positions)
         self.assertGreater(relative_error(hidden, expected), 0.5)
-        for swaps in itertools.starmap(Swaps, itertools.product((False, True), repeat=3)):
-            with self.subTest(swaps):
-                got = LadderLayer(stock, swaps)(hidden, position_embeddings=positions)
+        for swaps in itertools.starmap(Swaps, itertools.product((False, True), repeat=4)):
+            with self.subTest(swaps), torch.no_grad():
+                got = swapped(stock, swaps)(hidden, position_embeddings=positions)
                 self.assertLess(relative_error(got, expected), 2e-3)
+
+    def test_a_layer_of_another_family_is_refused(self):
+        config = GraniteConfig(hidden_size=64, intermediate_size=64, residual_multiplier=0.25)
+        with self.assertRaisesRegex(TypeError, "but got a GraniteDecoderLayer"):
+            LadderLayer(GraniteDecoderLayer(config, 0), Swaps())

@@ -57,6 +57,8 @@ class Program(unittest.TestCase):
             (["--dtype", "fp32"], "invalid choice"),
             (["--cpu"], "needs a GPU"),
             (["--operators", "--shape", "8"], "has its own shapes"),
+            (["--generate", "--shape", "8"], "--generate times the host"),
+            (["--host", "--decode"], "not allowed with"),
         ):
             process = run_without_packages(*flags)
             self.assertEqual((process.returncode, process.stdout), (2, ""))

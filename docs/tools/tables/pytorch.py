@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from bench.results import Card, Record
-from docs.tools.tables.markdown import code, plain, show_ratio, table
+from docs.tools.selection import read_rows, read_tbps
+from docs.tools.tables.markdown import NOT_MEASURED, code, plain, show_ratio, table
 
 
 def records(card: Card, kind: str) -> dict[str, Record]:
@@ -45,8 +46,83 @@ def operators(card: Card) -> str:
     return table([*header, "Host, µs"], rows, 4)
 
 
+def host(card: Card) -> str:
+    def cells(record: Record) -> list[str]:
+        theirs, ours = record["baseline_us"], record["time_us"]
+        return [plain(record["kernel"]), f"{theirs:.1f}", f"{ours:.1f}", f"**{ours / theirs:.2f}**"]
+
+    header = ["Call", "PyTorch's, µs", "Ours, µs", "Our time over PyTorch's"]
+    return table(header, map(cells, records(card, "host/bf16").values()))
+
+
+def generate(card: Card) -> str:
+    def cells(record: Record) -> list[str]:
+        stock, ours = record["baseline_us"], record["time_us"]
+        rates = [f"{1e6 / time_us:,.0f}" for time_us in (stock, ours)]
+        return [plain(record["kernel"]), *rates, f"**{show_ratio(stock / ours)}**"]
+
+    header = ["Sizes of", "Stock, tokens/s", "Accelerated, tokens/s", "Ratio"]
+    return table(header, map(cells, records(card, "generate/bf16").values()))
+
+
+def decode(card: Card) -> str:
+    """The floor is the time to read the weights and the cache at the card's measured bandwidth."""
+    tbps = max(map(read_tbps, read_rows(card)), default=0)
+    steps = records(card, "decode/bf16")
+    batches = {int(name.rpartition("/")[2].partition("x")[0]): steps[name] for name in steps}
+
+    def cells(batch: int, record: Record) -> list[str]:
+        stock, tuned, ours = record["unfused_us"], record["baseline_us"], record["time_us"]
+        rates = [f"{1e6 * batch / time_us:,.0f}" for time_us in (stock, tuned, ours)]
+        ratios = [show_ratio(stock / ours), f"**{show_ratio(tuned / ours)}**"]
+        floor = f"{record['bytes'] / tbps / 1e6 / ours:.0%}" if tbps else ""
+        return [str(batch), *rates, f"{ours:,.0f}", *ratios, floor]
+
+    header = ["Batch", "Stock, tokens/s", "Tuned, tokens/s", "Ours, tokens/s", "Ours, µs"]
+    header += ["Against stock", "Against tuned", "Floor's share of our time"]
+    return table(header, (cells(batch, batches[batch]) for batch in sorted(batches)), 0)
+
+
+TABLES = {
+    make.__name__: (make, caption)
+    for make, caption in (
+        (
+            decode,
+            "A whole decode step of Llama-3.1-8B in bf16, with 1024 cached tokens, as one CUDA "
+            "graph. Stock is Hugging Face's layers. Tuned merges q, k, v and gate, up, compiles "
+            "the norms, the rotation and SwiGLU with `torch.compile`, and uses cuDNN's attention. "
+            "Ours has the same rotation and attention. The floor is the time to read the weights "
+            "and the cache at the card's measured bandwidth.",
+        ),
+        (
+            generate,
+            "Eager `generate()` at batch 1 in bf16, before and after `accelerate`. The models are "
+            "cut to four layers and have random weights. The host's speed limits both.",
+        ),
+        (
+            host,
+            "What a call for one token costs the host outside a graph, beside `F.linear` and "
+            "`F.rms_norm`. Below 1, ours is cheaper.",
+        ),
+        (
+            layer,
+            "One decoder layer of Llama-3.1-8B in bf16, on one sequence without a KV cache. The "
+            "baseline is Hugging Face's layer, not compiled, and both run as CUDA graphs. The "
+            "columns after the ratio add one swap after another; the ratio leaves out dependent "
+            "launch.",
+        ),
+        (
+            operators,
+            "Each operator alone, beside its chapter's figure from another process. The host's "
+            "time is what a call costs the CPU outside a graph.",
+        ),
+    )
+}
+
+
 def block(card: Card, name: str) -> str:
-    return f"On an {plain(card.name)}:\n\n" + {"layer": layer, "operators": operators}[name](card)
+    text = TABLES[name][0](card)
+    return text if text == NOT_MEASURED else f"On an {plain(card.name)}:\n\n{text}"
 
 
 def sections(card: Card) -> list[str]:
@@ -56,14 +132,8 @@ def sections(card: Card) -> list[str]:
         f"{plain(r['versions'])} on {plain(r['date'])}, at {code(r['commit'])}"
         for r in card.pytorch.values()
     }
-    return [
-        "### PyTorch",
-        f"Chapter 22, with {'; '.join(sorted(runs))}.",
-        "One decoder layer of Llama-3.1-8B in bf16, on one sequence without a KV cache. The "
-        "baseline is Hugging Face's layer, not compiled, and both run as CUDA graphs. The last "
-        "four columns add one swap after another; the ratio leaves out dependent launch.",
-        layer(card),
-        "Each operator alone, beside its chapter's figure from another process. The host's time is "
-        "what a call costs the CPU outside a graph.",
-        operators(card),
-    ]
+    parts = ["### PyTorch", f"Chapter 22, with {'; '.join(sorted(runs))}."]
+    for make, caption in TABLES.values():
+        if (text := make(card)) != NOT_MEASURED:
+            parts += [caption, text]
+    return parts

@@ -1,5 +1,7 @@
 """The tables that are made from results and counters."""
 
+from unittest import mock
+
 from bench import record, results
 from bench.pytorch import merge as merge_pytorch
 from bench.results import Card
@@ -108,6 +110,19 @@ class Tables(InScratch):
         line = layer(1, benchmark=f"02_b/{SQUARE}", kernel="f", time_us=51, host_us=9)
         merge_pytorch(line, "abc", self.root)
         self.assertIn("| 51.0 | 50.0 | +2.0% | 9 |", pytorch.operators(results.load(self.file)))
+
+    def test_whole_models_are_shown_in_tokens_a_second_once_they_are_recorded(self):
+        for name in ("host", "generate", "decode"):
+            self.assertEqual(pytorch.block(results.load(self.file), name), "Not recorded yet.")
+            line = layer(16, mode=name, kernel="L", unfused_us=200, bytes=10**8)
+            merge_pytorch(line, "abc", self.root)
+        card = results.load(self.file)
+        text = "\n".join(pytorch.sections(card))
+        self.assertIn("| L | 150.0 | 100.0 | **0.67** |", text)
+        self.assertIn("| L | 6,667 | 10,000 | **1.50×** |", text)
+        self.assertIn("| 16 | 80,000 | 106,667 | 160,000 | 100 | 2.00× | **1.50×** |  |", text)
+        with mock.patch.multiple(pytorch, read_rows=lambda _: [2.0], read_tbps=float):
+            self.assertIn("| **1.50×** | 50% |", pytorch.decode(card))
 
     def test_a_file_of_release_0_1_0_gives_the_rows_that_it_gave_then(self):
         card = results.load(RELEASED)
