@@ -18,10 +18,11 @@ from bench.program import BenchError, run_program
 from bench.results import ROOT, Card, Row, load_all, write_atomically
 from docs.tools import emulated, links, listings, performance
 from docs.tools.plots import index
-from docs.tools.selection import form_rows, showing, step_rows
+from docs.tools.selection import EPILOGUES, form_rows, showing, step_rows
 from docs.tools.tables import (
     bandwidth,
     counters,
+    epilogues,
     exercises,
     fit,
     fp8,
@@ -102,6 +103,9 @@ def block(words: list[str], page: Path, card: Card, root: Path) -> str:
         return f"On an {plain(card.name)}, as geometric means:\n\n{fp8.summary(card, chapter)}"
     if kind == "norm":
         return f"On an {plain(card.name)}:\n\n{norms.block(card, chapter)}"
+    if kind == "epilogues":
+        card = first_with(lambda one: one.rows(EPILOGUES), card, root)
+        return f"On an {plain(card.name)}:\n\n{epilogues.TABLES[arguments[0]](card)}"
     if kind == "pytorch":
         return pytorch.block(card, arguments[0])
     if kind == "study":

@@ -5,7 +5,7 @@ from __future__ import annotations
 from bench.results import Card
 from docs.tools import selection
 from docs.tools.plots.index import plot
-from docs.tools.tables import counters, fp8, norms, production, pytorch, suites, timings
+from docs.tools.tables import counters, epilogues, fp8, norms, production, pytorch, suites, timings
 from docs.tools.tables.markdown import code, plain, show_shape, show_speed, table
 
 INTRODUCTION = """\
@@ -83,7 +83,7 @@ def card_sections(card: Card) -> list[str]:
     others = [
         row
         for row in selection.chapter_rows(card)
-        if row not in shown and row.chapter not in selection.NORMS
+        if row not in shown and row.chapter not in (*selection.NORMS, selection.EPILOGUES)
     ]
     itself = [
         [row.dtype, show_shape(row.shape), show_speed(row), f"{row.ratio():.3f}×"]
@@ -100,6 +100,7 @@ def card_sections(card: Card) -> list[str]:
         *step_sections(card),
         *fp8_sections(card),
         *norm_sections(card),
+        *epilogues.sections(card),
         *pytorch.sections(card),
         "### Roofline",
         "A chapter is drawn at the shape that was profiled, with the bytes that memory then moved. "

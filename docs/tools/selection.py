@@ -16,6 +16,7 @@ PRODUCTION = "15_production_shapes"
 FP8 = "17_fp8_wgmma"
 CHAIN = "21_norm_to_fp8"
 NORMS = ("19_rmsnorm", "20_fused_rmsnorm", CHAIN)
+EPILOGUES = "24_fused_epilogues"
 LADDER_SHAPE = (4096, 4096, 4096)
 LAYER_ORDER = ("down", "qkv", "o", "gate_up")  # Only for display; any other layer comes last.
 
@@ -139,6 +140,11 @@ def norm_suite(card: Card, chapter: str) -> list[Row]:
     """The chapter's results in the `norm` suite: in bf16, or quantised from it in chapter 21."""
     forms = ("bf16", "bf16-quantize")
     return [row for row in card.rows(chapter) if "norm" in row.suites and row.dtype in forms]
+
+
+def epilogue_suite(card: Card, form: str, suite: str) -> list[Row]:
+    """Chapter 24's results in one form and one suite."""
+    return [row for row in form_rows(card, EPILOGUES, form) if suite in row.suites]
 
 
 def mean(rows: Iterable[Row], of: Callable[[Row], float]) -> float:

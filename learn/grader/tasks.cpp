@@ -4,6 +4,7 @@
 
 #include "common/harness/errors.hpp"
 #include "common/jobs/copy/binding.hpp"
+#include "common/jobs/epilogue/binding.hpp"
 #include "common/jobs/fp8/binding.hpp"
 #include "common/jobs/gemm/binding.hpp"
 #include "common/jobs/norm/binding.hpp"
@@ -21,6 +22,16 @@ Task launcher_task(const Job& job = Binding<Args>::job()) {
           }};
 }
 
+Task swiglu_task() {
+  using Launcher = Status(const FusedGemm<bf16>&, const Context&);
+  static constexpr Fusion swiglu{.gate = Gate::silu};
+  return {&make_epilogue_job(swiglu), &typeid(Launcher),
+          [](void (*solve)(), const Call& call, const Context& context) {
+            return erase_fused<FusedGemm, bf16>(swiglu, reinterpret_cast<Launcher*>(solve))(
+                call, context);
+          }};
+}
+
 Tasks all_tasks() {
   constexpr bool rounds_sum = true;  // An answer may keep its row in bf16, as chapter 19 does.
   Tasks tasks = plain_tasks();
@@ -31,7 +42,8 @@ Tasks all_tasks() {
                 {"quantize", launcher_task<Quantization<1>>()},
                 {"norm", launcher_task<AddNorm<bf16>>(
                              norm_job(ElementType::bf16, NormOutput::plain, rounds_sum))},
-                {"norm_to_fp8", launcher_task<AddNormQuantize>()}});
+                {"norm_to_fp8", launcher_task<AddNormQuantize>()},
+                {"swiglu", swiglu_task()}});
   return tasks;
 }
 

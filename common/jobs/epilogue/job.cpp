@@ -119,6 +119,7 @@ class EpilogueJob : public Job {
   }
 
   [[nodiscard]] std::vector<Kernel> parts() const override {
+    if (!plain_) return {};
     return {{"plain", [this](const Call& call, const Context& context) {
                return plain_(fusion_.gated() ? ungated(call) : FusedCall(fusion_, call).product,
                              context);

@@ -37,8 +37,8 @@ struct FusedCall {
 
 /// Makes a job, which lasts as long as the program. In its shape M×N×K, N counts the rows of B, so
 /// a gated C has N/2 columns. `plain` launches our product without an epilogue, on a call of the
-/// product's own job. It is timed beside the whole.
-const Job& make_epilogue_job(const Fusion& fusion, decltype(Kernel::launch) plain);
+/// product's own job. If it is given, it is timed beside the whole.
+const Job& make_epilogue_job(const Fusion& fusion, decltype(Kernel::launch) plain = {});
 
 /// Job::reference for the product and its epilogue.
 void epilogue_reference(Place place, const Fusion& fusion, const Call& call);

@@ -8,6 +8,7 @@ import sys
 from bench.program import run_program
 from bench.results import ROOT, write_atomically
 from docs.tools.figures import (
+    epilogues,
     fp8,
     fp32,
     hopper,
@@ -20,6 +21,8 @@ from docs.tools.figures import (
 from docs.tools.figures.layouts import read_layouts
 from docs.tools.pages import stale_files
 
+PARTS = (machine, fp32, tensor_cores, hopper, fp8, norms, scheduling, epilogues, occupancy)
+
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -29,7 +32,7 @@ def main() -> int:
     stale = stale_files(
         {
             ROOT / "docs" / "figures" / f"{name}.svg": draw(layouts).svg()
-            for part in (machine, fp32, tensor_cores, hopper, fp8, norms, scheduling, occupancy)
+            for part in PARTS
             for name, draw in part.FIGURES.items()
         }
     )

@@ -6,10 +6,12 @@ from collections.abc import Sequence
 
 from bench.results import Card, Row
 from docs.tools.selection import (
+    EPILOGUES,
     FP8,
     NORMS,
     PRODUCTION,
     chapter_rows,
+    epilogue_suite,
     fp8_groups,
     further_rows,
     ladder_rows,
@@ -67,6 +69,9 @@ def headline(card: Card) -> str:
         job = f"bf16 add and RMSNorm, {len(norms)} shapes"
         speed = f"up to {gigabytes(norms[-1])}"
         rows.append([f"`{NORMS[1]}`", job, speed, *mean_and_worst(norms, " a plain add")])
+    if gated := epilogue_suite(card, "bf16", "swiglu"):
+        job = f"bf16 SwiGLU, {len(gated)} Llama-3.1-8B shapes"
+        rows.append([f"`{EPILOGUES}`", job, "", *mean_and_worst(gated, " with its gate kernel")])
     return f"On an {plain(card.name)}:\n\n" + table(
         ["Chapter", "Job", "Throughput", "vs cuBLAS", "Worst shape"], rows, 2
     )
