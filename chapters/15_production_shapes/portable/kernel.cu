@@ -6,6 +6,7 @@
 /// enough, among blocks.
 
 #include <type_traits>
+#include <utility>
 
 #include "add_partials.cuh"
 #include "common/core/launch.cuh"
@@ -30,9 +31,11 @@ struct Form {
   template <int rows, int cols, bool transposed>
   using OperandTile = std::conditional_t<aligned, AlignedTile<T, rows, cols, transposed>,
                                          ShiftedTile<T, rows, cols, transposed>>;
+  template <int width>
+  using TileOfB = OperandTile<kn ? tile.block_k : width, kn ? width : tile.block_k, kn>;
   struct Stage {
     OperandTile<tile.block_m, tile.block_k, false> a;
-    OperandTile<kn ? tile.block_k : tile.block_n, kn ? tile.block_n : tile.block_k, kn> b;
+    TileOfB<tile.block_n> b;
   };
 
   /// Shifted tiles are larger, so one stage fewer of them may fit.
@@ -75,9 +78,9 @@ __device__ void multiply(float (&acc)[rows][cols][4], const Fragments& fragments
 
 /// Accumulates the warp's tile, which starts at `own`, over its steps of `k_tiles` K tiles. A step
 /// is 16 values of k, and the warp's first is at `first_k`.
-template <typename F, typename T>
+template <typename F, typename T, typename SourceOfB>
 __device__ void mainloop(typename F::Accumulator& acc, typename F::Shared& shared, Source<T> a,
-                         Source<T> b, int k_tiles, Position own, int first_k) {
+                         SourceOfB b, int k_tiles, Position own, int first_k) {
   constexpr Tile tile = F::tile;
   constexpr int k_step = tile.warps_k * ptx::mma_k;
   int to_load = k_tiles;
@@ -150,40 +153,42 @@ __device__ void write_partials(Partials& partials, const float (&acc)[rows][cols
   }
 }
 
-template <typename F, typename T = typename F::T>
-__global__ void __launch_bounds__(F::tile.threads(), F::tile.blocks_per_sm())
-    gemm_kernel(Params<T> params) {
+/// Work is a block's tile and its part of K, and within them a warp's tile and its slice.
+template <typename F>
+struct Work {
+  __device__ explicit Work(const Params<typename F::T>& params) {
+    constexpr Tile tile = F::tile;
+    const auto& args = params.args;
+    // Blocks count first along M, so that those that read the same weights run together.
+    const int tile_rows = ceil_div(args.c.rows, tile.block_m);
+    split = int(blockIdx.x) / params.tile_count;
+    const int number = blockIdx.x - split * tile_rows * ceil_div(args.c.cols, tile.block_n);
+    const int tile_col = number / params.tile_rows;
+    corner = {(number - tile_col * tile_rows) * tile.block_m, tile_col * tile.block_n};
+    first_k = split * params.split_k;
+    k_tiles = ceil_div(min(params.split_k, args.a.cols - first_k), tile.block_k);
+
+    const int warp = threadIdx.x / warp_size;
+    warp_k = warp % tile.warps_k;
+    constexpr int warps_n = tile.block_n / tile.warp_n;
+    own = {warp / tile.warps_k / warps_n * tile.warp_m,
+           warp / tile.warps_k % warps_n * tile.warp_n};
+  }
+
+  Position corner;  // The top left of the block's tile in C.
+  int split;
+  int first_k;
+  int k_tiles;
+  Position own;  // The top left of the warp's tile in the block's.
+  int warp_k;
+};
+
+/// Adds up the slices' partials, and stores the sums in C, or with split-K in the workspace.
+template <typename F, typename T>
+__device__ void store_sums(typename F::Shared& shared, const Params<T>& params, Position corner,
+                           int split) {
   constexpr Tile tile = F::tile;
-  auto& shared = shared_memory<typename F::Shared>();
-  const AnyGemm<T>& args = params.args;
-
-  // [multiply]
-  // Blocks count first along M, so that those that read the same weights run together.
-  const int tile_rows = ceil_div(args.c.rows, tile.block_m);
-  const int split = int(blockIdx.x) / params.tile_count;
-  const int number = blockIdx.x - split * tile_rows * ceil_div(args.c.cols, tile.block_n);
-  const int tile_col = number / params.tile_rows;
-  const Position corner{(number - tile_col * tile_rows) * tile.block_m, tile_col * tile.block_n};
-  const int first_k = split * params.split_k;
-  const int k_tiles = ceil_div(min(params.split_k, args.a.cols - first_k), tile.block_k);
-
-  const int warp = threadIdx.x / warp_size;
-  const int warp_k = warp % tile.warps_k;
-  constexpr int warps_n = tile.block_n / tile.warp_n;
-  const Position own{warp / tile.warps_k / warps_n * tile.warp_m,
-                     warp / tile.warps_k % warps_n * tile.warp_n};
-  ptx::griddepcontrol_wait_and_launch_dependents();
-  typename F::Accumulator acc = {};
-  mainloop<F>(acc, shared, Source(args.a, corner.row, first_k),
-              F::kn ? Source(args.b, first_k, corner.col) : Source(args.b, corner.col, first_k),
-              k_tiles, own, warp_k * ptx::mma_k);
-  // [multiply]
-
-  __syncthreads();
-  // [add-slices]
-  write_partials(shared.partials[warp_k], acc, own);
-  __syncthreads();
-  const Matrix<T> c = args.c.from(corner.row, corner.col);
+  const Matrix<T> c = params.args.c.from(corner.row, corner.col);
   const int vectors = min(c.rows, tile.block_m) * tile.block_n / vec_width;
 #pragma unroll 2
   for (int v = threadIdx.x; v < vectors; v += tile.threads()) {
@@ -194,14 +199,32 @@ __global__ void __launch_bounds__(F::tile.threads(), F::tile.blocks_per_sm())
     if (params.partials.data == nullptr) {
       store_rounded(c, row, col, sum);
     } else {
-      store_global(&params.partials(split * args.c.rows + corner.row + row, corner.col + col), sum);
+      store_global(
+          &params.partials(split * params.args.c.rows + corner.row + row, corner.col + col), sum);
     }
   }
-  // [add-slices]
 }
 
+template <typename F, typename T = typename F::T>
+__global__ void __launch_bounds__(F::tile.threads(), F::tile.blocks_per_sm())
+    gemm_kernel(Params<T> params) {
+  auto& shared = shared_memory<typename F::Shared>();
+  const AnyGemm<T>& args = params.args;
+  const auto [corner, split, first_k, k_tiles, own, warp_k] = Work<F>(params);
+  ptx::griddepcontrol_wait_and_launch_dependents();
+  typename F::Accumulator acc = {};
+  mainloop<F>(acc, shared, Source(args.a, corner.row, first_k),
+              F::kn ? Source(args.b, first_k, corner.col) : Source(args.b, corner.col, first_k),
+              k_tiles, own, warp_k * ptx::mma_k);
+  __syncthreads();
+  write_partials(shared.partials[warp_k], acc, own);
+  __syncthreads();
+  store_sums<F>(shared, params, corner, split);
+}
+
+/// Divides the product among the blocks, and returns the kernel's parameters and its grid.
 template <typename F, typename T>
-Status launch_tiles(int splits, const AnyGemm<T>& args, Context context) {
+std::pair<Params<T>, Grid> divide(int splits, const AnyGemm<T>& args, Context context) {
   constexpr Tile tile = F::tile;
   const Matrix<T>& c = args.c;
   const int k_tiles = ceil_div(args.a.cols, tile.block_k);
@@ -214,8 +237,15 @@ Status launch_tiles(int splits, const AnyGemm<T>& args, Context context) {
       splits > 1 ? split_k_tiles * tile.block_k : args.a.cols};
   const Grid grid{count * splits, tile.threads(), sizeof(typename F::Shared), 1,
                   context.pdl && ptx::has_griddepcontrol(current_device().architecture)};
+  return {params, grid};
+}
+
+template <typename F, typename T>
+Status launch_tiles(int splits, const AnyGemm<T>& args, const Context& context) {
+  const auto [params, grid] = divide<F>(splits, args, context);
   const Status status = launch<gemm_kernel<F>>(grid, context, params);
-  return status.ok() && splits > 1 ? add_partials(params.partials, c, context) : status;
+  return status.ok() && !params.partials.empty() ? add_partials(params.partials, args.c, context)
+                                                 : status;
 }
 
 /// Launches the kernel for the plan's tile, which is `index` or a later one, and for this layout.
@@ -235,20 +265,28 @@ Status launch_plan(const Plan& plan, const AnyGemm<T>& args, const Context& cont
   return Status::refused("no kernel was compiled for the plan's tile and this layout");
 }
 
+/// Refuses a plan whose splits are not possible with this much workspace.
+inline Status check_splits(const Plan& plan, int m, int n, std::size_t workspace) {
+  if (plan.splits < 1) return Status::refused("a plan has at least one split");
+  if (workspace_bytes(plan, m, n) > std::min(max_partials_bytes, workspace)) {
+    return Status::refused("the plan's partials need more workspace than it can use");
+  }
+  return {};
+}
+
 }  // namespace
 
 template <typename T>
 Status run(const Plan& plan, const AnyGemm<T>& args, const Context& context) {
   if (const auto status = early_exit(args, context)) return *status;
-  if (plan.splits < 1) return Status::refused("a plan has at least one split");
-  if (workspace_bytes(plan, args.c.rows, args.c.cols) >
-      std::min(max_partials_bytes, usable_workspace(args, context))) {
-    return Status::refused("the plan's partials need more workspace than it can use");
-  }
-  return launch_plan(plan, args, context);
+  const Status status =
+      check_splits(plan, args.c.rows, args.c.cols, usable_workspace(args, context));
+  return status.ok() ? launch_plan(plan, args, context) : status;
 }
 
+#ifndef LADDER_TEMPLATES_ONLY  // Chapter 24 compiles the same templates with its epilogues.
 template Status run(const Plan&, const AnyGemm<fp16>&, const Context&);
 template Status run(const Plan&, const AnyGemm<bf16>&, const Context&);
+#endif
 
 }  // namespace ladder::portable

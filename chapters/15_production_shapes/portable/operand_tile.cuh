@@ -93,7 +93,9 @@ struct alignas(vector_bytes) AlignedTile {
 
  private:
   __device__ static int swizzled(unsigned row, int col) {
-    return col ^ row % swizzle_chunks * vector_size<T>;
+    // Chapter 24 has tiles so narrow that two rows share the 32 banks.
+    constexpr int rows_per_line = cols < swizzle_cols ? swizzle_cols / cols : 1;
+    return col ^ row % swizzle_chunks / rows_per_line * vector_size<T>;
   }
 
   /// Copies half a vector at a time, for rows that start on only 8 bytes, or that end in this tile.
