@@ -93,6 +93,8 @@ __device__ void promote(Accumulator& acc, const Accumulator& partial, const Scal
   }
 }
 
+#ifndef LADDER_TEMPLATES_ONLY  // Chapter 24 builds a kernel with epilogues from the above.
+
 __global__ void __launch_bounds__(threads) gemm_kernel(ScaledGemm<e4m3> args) {
   auto& stage = shared_memory<Stage>();
   const Position tile = tile_corner(args.c, block_m, block_n, blockIdx.x);
@@ -118,8 +120,11 @@ __global__ void __launch_bounds__(threads) gemm_kernel(ScaledGemm<e4m3> args) {
   }
 }
 
+#endif
+
 }  // namespace
 
+#ifndef LADDER_TEMPLATES_ONLY
 Status gemm(const ScaledGemm<e4m3>& args, const Context& context) {
   if (const auto status = early_exit(args, context)) return *status;
   const Grid grid{tile_count(args.c, block_m, block_n), threads, sizeof(Stage)};
@@ -127,5 +132,6 @@ Status gemm(const ScaledGemm<e4m3>& args, const Context& context) {
 }
 
 Tiling tiling() { return {block_m, block_n, block_k}; }
+#endif
 
 }  // namespace ladder::block_scaling

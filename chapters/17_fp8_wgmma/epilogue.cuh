@@ -7,17 +7,18 @@
 
 namespace ladder::fp8_wgmma {
 
-/// Rounds this warp's 16 rows to bf16 and stores them at `corner` in C. If it can, it stages them
-/// in shared memory as 64-column subtiles, starts a TMA store for each, and does not wait. Where
-/// `block_n` is no multiple of 64, the last subtile overlaps the one before it.
+/// Rounds this warp's 16 rows to C's type and stores them at `corner` in C. If it can, it stages
+/// them in shared memory as 64-column subtiles, starts a TMA store for each, and does not wait.
+/// Where the width is no multiple of 64, the last subtile overlaps the one before it.
 template <typename Shared, typename T>
 __device__ void epilogue(const Params<T>& params, Position corner,
-                         const ptx::WgmmaAccumulator<Shared::block_n>& acc,
+                         const ptx::WgmmaAccumulator<Shared::c_cols>& acc,
                          typename Shared::Staging& staging) {
-  if constexpr (Shared::block_n >= subtile_cols) {
+  using C = typename Shared::C;
+  if constexpr (Shared::c_cols >= subtile_cols) {
     if (params.tma_stores_c) {
       const auto first_col = [](int i) {
-        return min(i * subtile_cols, Shared::block_n - subtile_cols);
+        return min(i * subtile_cols, Shared::c_cols - subtile_cols);
       };
       const Position own = square_row(threadIdx.x % warp_size);
       ptx::cp_async_bulk_wait_group_read<0>();  // TMA has read the previous tile's rows.
@@ -26,7 +27,7 @@ __device__ void epilogue(const Params<T>& params, Position corner,
       for (int j = 0; j < Shared::subtiles * subtile_cols; j += square_side) {
         std::uint32_t square[4];
         const int col = j % subtile_cols;
-        pack_square<bf16>(square, acc, (first_col(j / subtile_cols) + col) / fragment_cols);
+        pack_square<C>(square, acc, (first_col(j / subtile_cols) + col) / fragment_cols);
         ptx::stmatrix(staging.subtile[j / subtile_cols].chunk(own.row, col + own.col), square);
       }
       ptx::fence_proxy_async();
@@ -44,8 +45,9 @@ __device__ void epilogue(const Params<T>& params, Position corner,
     }
   }
   __syncwarp();
-  store_rows<Shared::block_n>(params.args.c.from(corner.row, corner.col), acc,
-                              &ptx::keep_address(staging.rows));
+  const Matrix<bf16> c = params.args.c.from(corner.row, corner.col);  // Its type may be `C`.
+  store_rows<Shared::c_cols>(Matrix<C>{reinterpret_cast<C*>(c.data), c.rows, c.cols, c.stride}, acc,
+                             &ptx::keep_address(staging.rows));
 }
 
 /// Exchanges each even element of an accumulator with its odd neighbour, which costs no

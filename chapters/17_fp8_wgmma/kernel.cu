@@ -26,20 +26,34 @@ constexpr int threads = (Shared::consumers + 1) * ptx::warpgroup_size;
 
 /// Runs a consumer warpgroup, which computes 64 rows of each of the block's tiles.
 template <bool promoted, typename Shared, typename T>
-__device__ void consume(Shared& shared, const Params<T>& params, int warp) {
+__device__ void consume(Shared& shared, const Params<T>& params, int warp,
+                        const typename Shared::Epilogue& fused) {
   const Work work(params);
   Consumer<Shared> consumer{shared, warp};
   for (int index = work.first_tile; index < params.scheduler.count(); index += params.clusters) {
     ptx::WgmmaAccumulator<Shared::block_n> acc = {};
     const Position tile = Shared::tile_corner(params, index);
     const Position own{tile.row + warp * fragment_rows, tile.col};
-    promoted ? consumer.mainloop(acc, work.k_tiles)
-             : consumer.mainloop_unpromoted(acc, work.k_tiles);
+    if constexpr (Shared::Epilogue::adds) {  // The addends are fetched halfway through K.
+      consumer.mainloop(acc, work.k_tiles / 2);
+      if ((warp & (params.plan.splits - 1)) == work.split) fused.fetch(shared.staging[warp], own);
+      consumer.mainloop(acc, work.k_tiles - work.k_tiles / 2);
+    } else {
+      promoted ? consumer.mainloop(acc, work.k_tiles)
+               : consumer.mainloop_unpromoted(acc, work.k_tiles);
+    }
     if constexpr (promoted && Shared::consumers == 2) {
       const int splits = params.plan.splits;
       if (splits > 1 && !add_splits(shared, splits, work.split, warp, acc)) return;
     }
-    epilogue<Shared>(params, own, acc, staging_of(shared, warp));
+    if constexpr (Shared::Epilogue::adds) fused.add_fetched(acc, shared.staging[warp]);
+    if constexpr (Shared::Epilogue::gated) {
+      ptx::WgmmaAccumulator<Shared::c_cols> gated;
+      fused.apply(gated, acc);
+      epilogue<Shared>(params, own, gated, staging_of(shared, warp));
+    } else {
+      epilogue<Shared>(params, own, acc, staging_of(shared, warp));
+    }
   }
   ptx::cp_async_bulk_wait_group_read<0>();
 }
@@ -94,7 +108,8 @@ __device__ void set_up(Shared& shared, const Params<T>& params, int warp) {
 /// producers.
 template <typename Shared, bool promoted>
 __global__ void __launch_bounds__(threads<Shared>, 1)
-    gemm_kernel(const __grid_constant__ Params<typename Shared::T> params) {
+    gemm_kernel(const __grid_constant__ Params<typename Shared::T> params,
+                const __grid_constant__ typename Shared::Epilogue fused) {
   auto& shared = ptx::keep_address(shared_memory<Shared>());
   const int warp = ptx::warp_index();
   Position corner{};
@@ -115,27 +130,27 @@ __global__ void __launch_bounds__(threads<Shared>, 1)
     produce(shared, params, warp - Shared::warps, corner);
   } else {
     ptx::setmaxnreg_inc<consumer_registers(Shared::consumers)>();
-    if (warp < params.working_warps) consume<promoted>(shared, params, warp);
+    if (warp < params.working_warps) consume<promoted>(shared, params, warp, fused);
   }
 }
 
 /// Returns the last row and column at which a tile may start; INT_MAX means no limit. TMA loads a
 /// box that crosses an edge slowly, so the last tiles move back inside C and overlap their
 /// neighbours. That is safe only if both tiles store the same bits where they overlap.
-Position last_corner(const Plan& plan, const Matrix<bf16>& c) {
+Position last_corner(const Plan& plan, const Matrix<bf16>& c, int c_cols) {
   // A tile must start on a multiple of a segment, so that each segment has one scale of B.
-  const bool cols_move = c.cols % segment_of(plan.block_n) == 0;
+  const bool cols_move = c.cols % segment_of(c_cols) == 0;
   return {plan.may_move_rows() ? std::max(c.rows - plan.block_m(), 0) : INT_MAX,
-          cols_move ? std::max(c.cols - plan.block_n, 0) : INT_MAX};
+          cols_move ? std::max(c.cols - c_cols, 0) : INT_MAX};
 }
 
 /// Returns the order of the clusters' tiles. A group has 1024 rows, so that its rows of A stay in
 /// L2. Tiles of one consumer are bound by L2's bandwidth instead. Their groups have 4 rows of
 /// tiles, so that 16 neighbouring SMs work on a square of C, and ask L2 for the fewest different
 /// lines.
-TileScheduler schedule(const Plan& plan, const Matrix<bf16>& c) {
+TileScheduler schedule(const Plan& plan, const Matrix<bf16>& c, int c_cols) {
   const int group_rows = plan.consumers == 1 ? 256 : 1024;
-  return {ceil_div(c.rows, plan.cluster_m()), ceil_div(c.cols, plan.block_n),
+  return {ceil_div(c.rows, plan.cluster_m()), ceil_div(c.cols, c_cols),
           ceil_div(group_rows, plan.cluster_m())};
 }
 
@@ -148,10 +163,11 @@ L2Promotion l2_promotion(int m, const TileScheduler& scheduler, int waves) {
 }
 
 /// Works out the kernel's parameters. `maps` remembers whether its tensor maps could be made.
-template <typename T>
+template <typename Epilogue = NoEpilogue, typename T>
 Params<T> make_params(const Plan& plan, const ScaledGemm<T>& args, TensorMaps& maps) {
   const Matrix<bf16>& c = args.c;
-  const TileScheduler scheduler = schedule(plan, c);
+  const int c_cols = plan.block_n / cols_per_output<Epilogue>;
+  const TileScheduler scheduler = schedule(plan, c, c_cols);
   const int at_once = std::max(current_device().sm_count / plan.cluster(), 1);
   const int waves = plan.takes_one_tile() ? 1 : ceil_div(scheduler.count(), at_once);
   const int a_rows = min(c.rows, plan.block_m());
@@ -160,7 +176,7 @@ Params<T> make_params(const Plan& plan, const ScaledGemm<T>& args, TensorMaps& m
   const bool tma_stores_c = tma_can_store(c);
   const L2Promotion promotion = l2_promotion(c.rows, scheduler, waves);
   return {scheduler,
-          last_corner(plan, c),
+          last_corner(plan, c, c_cols),
           plan,
           ceil_div(scheduler.count(), waves),
           ceil_div(args.a.cols, scale_block),
@@ -171,17 +187,18 @@ Params<T> make_params(const Plan& plan, const ScaledGemm<T>& args, TensorMaps& m
           std::int64_t{c.rows} * c.cols > current_device().l2_bytes / std::int64_t{sizeof(bf16)},
           args,
           maps.describe(args.a, a_rows, promotion),
-          maps.describe(args.b, plan.multicast ? plan.block_n / 2 : plan.block_n, promotion),
+          maps.describe(args.b, plan.multicast ? plan.block_n / 2 : c_cols, promotion),
           tma_stores_c ? maps.describe(c, fragment_rows) : CUtensorMap{}};
 }
 
 template <typename Shared, bool promoted = true, typename T>
-Status launch_tiles(const Params<T>& params, const Context& context) {
+Status launch_tiles(const Params<T>& params, const Context& context,
+                    const typename Shared::Epilogue& fused = {}) {
   static_assert(sizeof(Shared) <= hopper_max_shared_bytes);
   const int cluster = params.plan.cluster();
   const Grid grid{std::int64_t{params.clusters} * cluster, threads<Shared>, sizeof(Shared), cluster,
                   context.pdl};
-  return launch<gemm_kernel<Shared, promoted>>(grid, context, params);
+  return launch<gemm_kernel<Shared, promoted>>(grid, context, params, fused);
 }
 
 /// Launches the kernel that was compiled for this many consumers and the plan's `block_n`.
@@ -223,6 +240,7 @@ Status run(const Plan& plan, const ScaledGemm<T>& args, const Context& context) 
                                                       : launch_plan(plan, args, context);
 }
 
+#ifndef LADDER_TEMPLATES_ONLY  // Chapter 24 compiles the same templates with its epilogues.
 tune::Machine machine() {
   using Shared = SharedStorage<e4m3, 2, scale_block>;
   return tune::ask_machine<gemm_kernel<Shared, true>>(threads<Shared>);
@@ -230,5 +248,6 @@ tune::Machine machine() {
 
 template Status run(const Plan&, const ScaledGemm<e4m3>&, const Context&);
 template Status run(const Plan&, const ScaledGemm<fp16>&, const Context&);
+#endif
 
 }  // namespace ladder::fp8_wgmma

@@ -25,18 +25,6 @@ void for_each_candidate(const Problem& problem, const Visit& visit) {
   }
 }
 
-Plan search(const Problem& problem) {
-  Plan best;
-  double best_time = INFINITY;
-  for_each_candidate(problem, [&](const Plan& plan) {
-    if (const double time = estimate_us({}, problem, plan); time < best_time) {
-      best = plan;
-      best_time = time;
-    }
-  });
-  return best;
-}
-
 /// Estimates a stage's time: the longest of the tensor cores' time for all consumers, one
 /// consumer's cycle of multiplying and promoting, and the time to load it.
 double estimate_stage_ns(const Coefficients& c, const Problem& problem, const Plan& plan,
@@ -128,9 +116,22 @@ double estimate_us(const Coefficients& c, const Problem& problem, const Plan& pl
   return (start + tune::four_norm(tune::four_norm(sm, power, 0), memory, l2) + end) / 1000;
 }
 
+Plan search(const Problem& problem, bool (*allowed)(const Plan&)) {
+  Plan best;
+  double best_time = INFINITY;
+  for_each_candidate(problem, [&](const Plan& plan) {
+    if (!allowed(plan)) return;
+    if (const double time = estimate_us({}, problem, plan); time < best_time) {
+      best = plan;
+      best_time = time;
+    }
+  });
+  return best;
+}
+
 Plan choose(const Problem& problem) {
   thread_local tune::Memo<Problem, Plan> memo;
-  return memo.get(problem, [&] { return search(problem); });
+  return memo.get(problem, [&] { return search(problem, [](const Plan&) { return true; }); });
 }
 
 std::vector<Plan> plans(const Problem& problem) {

@@ -103,6 +103,9 @@ std::vector<Plan> candidates(const Problem& problem);
 /// fit.
 double estimate_us(const Coefficients& c, const Problem& problem, const Plan& plan);
 
+/// Returns the candidate with the least estimate, of those that are `allowed`.
+Plan search(const Problem& problem, bool (*allowed)(const Plan&));
+
 /// Returns the candidate with the least estimate. Each host thread remembers its recent answers.
 Plan choose(const Problem& problem);
 

@@ -41,9 +41,22 @@ __device__ void multicast_b(Shared& shared, const Params<T>& params, PipelineSta
   const unsigned own_row = rank * (Shared::block_n / 2);
   ptx::mbarrier_arrive_cluster(1 - rank, shared.pair_empty[state.stage]);
   ptx::mbarrier_wait_parity(shared.pair_empty[state.stage], state.phase, ptx::Scope::cluster);
-  ptx::cp_async_bulk_tensor_multicast(shared.stage[state.stage].b.elements[own_row], params.b,
-                                      {static_cast<int>(at.row + own_row), at.col},
-                                      shared.pair_landed[state.stage], 2);
+  ptx::cp_async_bulk_tensor_multicast(
+      shared.stage[state.stage].b.elements[own_row], params.b,
+      {static_cast<int>(Shared::row_of_b(params, at.row, own_row)), at.col},
+      shared.pair_landed[state.stage], 2);
+}
+
+/// Loads B's tile for this block alone. It is one box, or with a gate two.
+template <typename Shared, typename T, typename... Policy>
+__device__ void load_own_b(Shared& shared, const Params<T>& params, PipelineState state,
+                           Position at, ptx::Barrier& full, Policy... policy) {
+#pragma unroll
+  for (int row = 0; row < Shared::block_n; row += Shared::c_cols) {
+    ptx::cp_async_bulk_tensor_load(
+        shared.stage[state.stage].b.elements[row], params.b,
+        {static_cast<int>(Shared::row_of_b(params, at.row, row)), at.col}, full, policy...);
+  }
 }
 
 /// Loads the tiles of A and B by TMA. A single thread calls this. Each way to load B gets a loop of
@@ -70,11 +83,11 @@ __device__ void produce_tiles(Shared& shared, const Params<T>& params, const Wor
   } else if (params.scheduler.rows == 1) {  // Each weight is read once, so L2 need not keep it.
     const auto evict_first = ptx::createpolicy_evict_first();
     produce(shared.pipeline.full, [&](PipelineState state, Position at, ptx::Barrier& full) {
-      ptx::cp_async_bulk_tensor_load(&shared.stage[state.stage].b, params.b, at, full, evict_first);
+      load_own_b(shared, params, state, at, full, evict_first);
     });
   } else {
     produce(shared.pipeline.full, [&](PipelineState state, Position at, ptx::Barrier& full) {
-      ptx::cp_async_bulk_tensor_load(&shared.stage[state.stage].b, params.b, at, full);
+      load_own_b(shared, params, state, at, full);
     });
   }
 }
@@ -157,7 +170,8 @@ __device__ void produce_b_scales(Shared& shared, const Params<T>& params, const 
   if (lane >= Shared::segments) return;
   fill_stages(shared, params, work, corner, [&](Position tile) {
     const int row =
-        min<unsigned>((tile.col + lane * Shared::segment) / scale_block, scales.rows() - 1);
+        min<unsigned>(Shared::row_of_b(params, tile.col, lane * Shared::segment) / scale_block,
+                      scales.rows() - 1);
     return [&, from = ScaleCursor<T>(scales, row, work)](PipelineState state, int k_tile) mutable {
       ptx::cp_async_float(&shared.scales[state.stage].b[lane], from.at);
       ptx::cp_async_mbarrier_arrive_noinc(shared.pipeline.full[state.stage]);

@@ -5,6 +5,7 @@
 #include <cuda.h>
 
 #include "common/core/device.hpp"
+#include "common/tile/no_epilogue.hpp"
 #include "common/tile/pipeline.cuh"
 #include "common/tile/split_k.cuh"
 #include "common/tile/store_rows.cuh"
@@ -58,17 +59,22 @@ struct Work {
 
 /// A block's shared memory. The type also carries the tile's shape and the number of stages, so
 /// that the device functions need only one template parameter, `Shared`. A plan of one consumer
-/// runs the kernel for two, whose second consumer then has no rows.
-template <typename Element, int consumer_count, int tile_n>
+/// runs the kernel for two, whose second consumer then has no rows. The last two parameters are
+/// for chapter 24, which also stores fp16, and fuses an epilogue.
+template <typename Element, int consumer_count, int tile_n, typename Output = bf16,
+          typename Fused = NoEpilogue>
 struct SharedStorage {
   using T = Element;
+  using C = Output;
+  using Epilogue = Fused;
   static constexpr int consumers = consumer_count;
   static constexpr int warps = consumers * ptx::warpgroup_warps;  // The consumers' warps.
   static constexpr int block_m = consumers * rows_per_consumer;
   static constexpr int block_n = tile_n;
-  static constexpr int segment = segment_of(block_n);
+  static constexpr int c_cols = block_n / cols_per_output<Epilogue>;  // A tile's columns in C.
+  static constexpr int segment = segment_of(c_cols);
   static constexpr int segments = block_n / segment;
-  static constexpr int subtiles = ceil_div(block_n, subtile_cols);
+  static constexpr int subtiles = ceil_div(c_cols, subtile_cols);
 
   struct Stage {
     SwizzledTile<T, block_m> a;
@@ -84,8 +90,8 @@ struct SharedStorage {
   /// The epilogue's buffer for one warp's 16 rows of C: `subtile` if TMA stores them, and `rows` if
   /// the warp does.
   union Staging {
-    SwizzledTile<bf16, fragment_rows> subtile[subtiles];
-    StagedRows<bf16, block_n> rows;
+    SwizzledTile<C, fragment_rows> subtile[subtiles];
+    StagedRows<C, c_cols> rows;
   };
   /// The largest tile needs the staging buffers' room for stages, and stores through the stages.
   static constexpr bool has_staging = !fills_shared_memory(consumers, block_n);
@@ -108,7 +114,13 @@ struct SharedStorage {
     const unsigned own_row = params.plan.multicast ? 2 * row + blockIdx.x % 2 : row;
     return {
         static_cast<int>(min<unsigned>(own_row * params.plan.block_m(), params.last_corner.row)),
-        min(col * block_n, params.last_corner.col)};
+        min(col * c_cols, params.last_corner.col)};
+  }
+
+  /// Returns the row of B that is row `row` of the tile that starts at C's column `col`. With a
+  /// gate, the tile's second half holds the up weights, which lie N rows below their gate weights.
+  __device__ static unsigned row_of_b(const Params<T>& params, int col, unsigned row) {
+    return Epilogue::gated && row >= c_cols ? params.args.c.cols + col + row - c_cols : col + row;
   }
 };
 

@@ -1,4 +1,5 @@
 ladder_chapter(NEEDS 75
                USES 15_production_shapes 16_fp8_block_scaling 17_fp8_wgmma
+               PART portable 80 fp8 89 fp8_wgmma 90a
                SWEEPS "--dtype fp16 --geglu --pdl" --kn "--residual --pdl" "--dtype fp16 --bias"
                       --bias-residual-kn "--dtype e4m3fn --pdl" --bias-residual-fp8-to-fp16)
