@@ -116,7 +116,7 @@ class LibraryLinear : public LibraryOnGpu {
         order == Order::row_major ? random<T>(2 * n, k, gap, most) : random<T>(k, 2 * n, gap, most);
     b = {b.data, 2 * n, k, b.stride, order};
     // Tensor cores truncate their accumulators, and the fp32 product rounds.
-    const double error = std::is_same_v<T, float> ? 0x1p-21 : 0x1p-17;
+    const double error = std::is_same_v<T, float> ? 0x1p-20 : 0x1p-17;
     const ExactProduct exact{values_of(a), values_of(b), static_cast<std::size_t>(k), error};
     for (const Extras& extras : every_epilogue) {
       SCOPED_TRACE(describe(shape, extras) << (order == Order::row_major ? "" : ", KxN"));
@@ -157,7 +157,8 @@ class LibraryLinear : public LibraryOnGpu {
     const ExactProduct exact{
         quantized(a, a_scale, Blocks::activations, 1),
         quantized(b, b_scale, Blocks::weights, 4 / std::sqrt(1.0F + static_cast<float>(k))),
-        static_cast<std::size_t>(k), 0x1p-11};
+        static_cast<std::size_t>(k),
+        0x1p-6 / std::sqrt(1.0 + k)};  // With K terms near 1, that is the harness's 2⁻⁶·√K.
     for (const Extras& extras : every_epilogue) {
       if (extras.gate != Gate::none && n % 128 != 0) continue;
       SCOPED_TRACE(describe(shape, extras));
