@@ -232,6 +232,7 @@ Status repack_and_launch(const Plan& plan, ScaledGemm<T> args, Context context) 
 
 }  // namespace
 
+#ifndef LADDER_TEMPLATES_ONLY  // Chapter 24 compiles the same templates with its epilogues.
 template <typename T>
 Status run(const Plan& plan, const ScaledGemm<T>& args, const Context& context) {
   if (const auto status = early_exit(args, context)) return *status;
@@ -240,7 +241,6 @@ Status run(const Plan& plan, const ScaledGemm<T>& args, const Context& context) 
                                                       : launch_plan(plan, args, context);
 }
 
-#ifndef LADDER_TEMPLATES_ONLY  // Chapter 24 compiles the same templates with its epilogues.
 tune::Machine machine() {
   using Shared = SharedStorage<e4m3, 2, scale_block>;
   return tune::ask_machine<gemm_kernel<Shared, true>>(threads<Shared>);
