@@ -8,12 +8,18 @@ import unittest
 from importlib import import_module
 from unittest import mock
 
+import accelerate_stand_in
 import layer_cases
 import torch
 from accelerate_stand_in import cpu_as_gpu
 from torch.nn.attention import SDPBackend
 
 from llama_layer import decode, measure_decode, measure_generate, model, options, results, timer
+
+
+def load_tests(loader, tests, _pattern):
+    tests.addTests(loader.loadTestsFromModule(accelerate_stand_in))
+    return tests
 
 
 class WithStandIn(layer_cases.Cases, unittest.TestCase):

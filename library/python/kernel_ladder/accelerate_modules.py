@@ -10,7 +10,6 @@ to the stock `forward`, which calls each child in turn.
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cache
 from importlib import import_module
 from types import ModuleType
 from typing import Any, ClassVar
@@ -44,7 +43,8 @@ ACTIVATIONS = {
 
 
 class Swapped(nn.Module):
-    stock: ClassVar[type[nn.Module]]
+    """What all swapped modules share."""
+
     source: ClassVar[ModuleType]  # The Python module that defines the stock class.
     stacks: ClassVar[tuple[str, ...]] = ()  # The children that share an input, and so a product.
     ladder_pdl: bool
@@ -56,17 +56,17 @@ class Swapped(nn.Module):
 
     # `.to()` and `deepcopy` give each parameter a storage of its own, so both must stack again.
     def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Swapped:
-        super()._apply(fn, recurse)
+        nn.Module._apply(self, fn, recurse)
         self.stack_weights()
         return self
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
+        nn.Module.__setstate__(self, state)
         self.stack_weights()
 
     def __reduce_ex__(self, _protocol: object) -> tuple[Any, ...]:
         """pickle finds a class by its name, which here is the stock class's."""
-        return blank, type(self).__bases__, self.__getstate__()
+        return blank, type(self).__bases__, nn.Module.__getstate__(self)
 
     def products(self, last: str, dtype: torch.dtype) -> tuple[Product, Product] | None:
         """The operands of the stacked children and of the child `last`."""
@@ -78,11 +78,15 @@ class Swapped(nn.Module):
         return None if inner is None or outer is None else (inner, outer)
 
 
-@cache
+CLASSES: dict[tuple[type, type], type[Swapped]] = {}
+
+
 def swapped_class(mixin: type[Swapped], stock: type[nn.Module]) -> type[Swapped]:
     """It has the stock class's name, because transformers finds layers by their classes' names."""
-    source = import_module(stock.__module__)
-    return type(stock.__name__, (mixin, stock), {"stock": stock, "source": source})
+    if (mixin, stock) not in CLASSES:
+        members = {"source": import_module(stock.__module__)}
+        CLASSES[mixin, stock] = type(stock.__name__, (mixin, stock), members)
+    return CLASSES[mixin, stock]
 
 
 def blank(mixin: type[Swapped], stock: type[nn.Module]) -> Swapped:
@@ -91,7 +95,7 @@ def blank(mixin: type[Swapped], stock: type[nn.Module]) -> Swapped:
 
 def is_swapped(module: nn.Module) -> bool:
     """False for a subclass of a swapped class, such as `torch.nn.utils.parametrize` makes."""
-    return "stock" in type(module).__dict__ and isinstance(module, Swapped)
+    return "source" in type(module).__dict__ and isinstance(module, Swapped)
 
 
 def is_watched(module: nn.Module) -> bool:
@@ -230,7 +234,8 @@ class Attention(Swapped):
         kv_heads = (heads.shape[1] - q_heads) // 2
         if norms:
             q, k, v = heads.split_with_sizes((q_heads, kv_heads, kv_heads), 1)
-            pdl = self.ladder_pdl
+            # A copy that the norm made itself would keep it off the short path.
+            q, k, pdl = q.contiguous(), k.contiguous(), self.ladder_pdl
             qk = torch.cat((normalize(q, norms[0], pdl), normalize(k, norms[1], pdl)), 1)
         else:
             qk, v = heads.split_with_sizes((q_heads + kv_heads, kv_heads), 1)
@@ -317,8 +322,8 @@ class DecoderLayer(Swapped):
         """The epilogues of the o and down products add the residual."""
         attention, mlp, (before_attention, before_mlp) = operands
         x, _ = self._modules["self_attn"].fused(x, attention, before_attention, x, **kwargs)
-        x = self._modules["mlp"].fused(x, mlp, before_mlp, x)
-        return x
+        out: Tensor = self._modules["mlp"].fused(x, mlp, before_mlp, x)
+        return out
 
     def forward(self, hidden_states: Tensor, *args: Any, **kwargs: Any) -> Any:
         # The families order their other arguments differently, but their models pass them by name.

@@ -86,7 +86,7 @@ def project(
         return kl.linear(x, weight, bias, residual=residual, pdl=pdl)
     a, a_scales = quantize(x, norm, pdl)
     return kl.linear_fp8(
-        a, weight, a_scales, scales, bias, residual=residual, out_dtype=x.dtype, pdl=pdl
+        a, weight, a_scales, scales.float(), bias, residual=residual, out_dtype=x.dtype, pdl=pdl
     )
 
 
@@ -99,4 +99,6 @@ def project_gated(
         x = x if norm is None else normalize(x, norm, pdl)
         return kl.gated_linear(x, weight, activation, pdl=pdl)
     a, a_scales = quantize(x, norm, pdl)
-    return kl.gated_linear_fp8(a, weight, a_scales, scales, activation, out_dtype=x.dtype, pdl=pdl)
+    return kl.gated_linear_fp8(
+        a, weight, a_scales, scales.float(), activation, out_dtype=x.dtype, pdl=pdl
+    )

@@ -227,7 +227,6 @@ class Cases:
             ours(self.tokens.cpu())
         self.assertEqual(counts, {})
         ours.to(self.device).half()
-        ours.model.rotary_emb = stock.model.rotary_emb
         file = io.BytesIO()
         torch.save(ours, file)
         file.seek(0)
