@@ -18,7 +18,8 @@ from torch.compiler import is_dynamo_compiling
 
 from kernel_ladder import operators
 from kernel_ladder.accelerate_model import accelerate
-from kernel_ladder.eager import Tensors, call
+from kernel_ladder.eager import call
+from kernel_ladder.plans import Tensors
 
 __all__ = [
     "accelerate",

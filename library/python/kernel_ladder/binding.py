@@ -82,7 +82,7 @@ empty_on_current_device = torch._C._dynamo.guards._empty_strided_cuda  # type: i
 class Latest(threading.local):
     """The GPU, the request and the addresses of this thread's latest launch."""
 
-    launch: tuple[torch.device, bytes, list[int]] | None = None
+    launch: tuple[torch.device, bytes, list[int]]
 
 
 latest = Latest()

@@ -1,16 +1,9 @@
-"""The short path, by which an ordinary eager call skips PyTorch's dispatcher and our checks.
-
-The first call with some shapes goes through its operator. If that hands the kernel the caller's own
-tensors, with no copy, its request is kept as a plan. Every check that the operator made depends
-only on the plan's key, so a later call with that key just allocates its outputs and submits the
-same request with new addresses. C++ checks what depends on those, such as an overlap.
-"""
+"""The short path, by which an ordinary eager call with a plan skips PyTorch's dispatcher too."""
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple, Optional
+from typing import Any
 
-import torch
 from torch import Tensor, is_grad_enabled
 from torch._C import (
     _are_functorch_transforms_active,
@@ -19,26 +12,11 @@ from torch._C import (
     _len_torch_dispatch_stack,
 )
 from torch.autograd import forward_ad
+from torch.autograd.graph import increment_version
 from torch.compiler import is_dynamo_compiling
 
-from kernel_ladder import binding
-from kernel_ladder.operators import NO_GRADIENT, Operator
-
-Tensors = tuple[Optional[Tensor], ...]
-Options = tuple[object, ...]
-
-PLAIN = frozenset((Tensor, torch.nn.Parameter))  # A subclass may give any operator its own meaning.
-IMMUTABLE = (int, float, str, tuple, torch.dtype, type(None))
-MOST_PLANS = 16384
-
-
-class Plan(NamedTuple):
-    gpu: torch.device
-    request: bytes
-    outputs: list[tuple[tuple[int, ...], tuple[int, ...], torch.dtype]]  # Shape, strides and type.
-
-
-plans: dict[tuple[object, ...], Plan] = {}
+from kernel_ladder.plans import Options, Tensors, look_up, replay
+from kernel_ladder.registration import NO_GRADIENT, Operator
 
 
 def dispatch(operator: Operator, tensors: Tensors, options: Options) -> Any:  # noqa: ANN401
@@ -55,41 +33,8 @@ def dispatch(operator: Operator, tensors: Tensors, options: Options) -> Any:  # 
     return operator.function(*tensors, *options)
 
 
-def record(key: tuple[object, ...], operator: Operator, tensors: Tensors, options: Options) -> Any:  # noqa: ANN401
-    """Takes the long path, and keeps a plan if the kernel was given the tensors themselves."""
-    binding.latest.launch = None
-    result = dispatch(operator, tensors, options)
-    launch = binding.latest.launch
-    if launch is None or not all(isinstance(option, IMMUTABLE) for option in options):
-        return result
-    gpu, request, addresses = launch
-    outputs = (result,) if isinstance(result, Tensor) else result or ()
-    own = [tensor.data_ptr() for tensor in (*tensors, *outputs) if tensor is not None]
-    # A copy has another address than its original, unless both are empty and have none.
-    if addresses == own and all(addresses):
-        if len(plans) >= MOST_PLANS:
-            plans.clear()
-        plans[key] = Plan(gpu, request, [(tuple(t.shape), t.stride(), t.dtype) for t in outputs])
-    return result
-
-
-def replay(plan: Plan, addresses: list[int]) -> Tensor | tuple[Tensor, ...]:
-    gpu, request, layouts = plan
-    here = binding.current_device() == gpu.index
-    outputs = []
-    for shape, strides, dtype in layouts:
-        if here:
-            output = binding.empty_on_current_device(shape, strides, dtype)
-        else:
-            output = torch.empty_strided(shape, strides, dtype=dtype, device=gpu)
-        outputs.append(output)
-        addresses.append(output.data_ptr())
-    binding.submit(gpu, request, addresses)
-    return outputs[0] if len(outputs) == 1 else tuple(outputs)
-
-
 def call(operator: Operator, tensors: Tensors, options: Options) -> Any:  # noqa: ANN401
-    """Gives what `operator(*tensors, *options)` would, by the short path if nothing is watching."""
+    """Gives what the operator would, by the short path unless PyTorch has to see the call."""
     if (
         is_dynamo_compiling()
         or _is_torch_function_mode_enabled()
@@ -99,27 +44,10 @@ def call(operator: Operator, tensors: Tensors, options: Options) -> Any:  # noqa
         or forward_ad._current_level >= 0
     ):
         return dispatch(operator, tensors, options)
-
-    gradients, parts, addresses, key = is_grad_enabled(), [operator, options], [], None
-    try:
-        for tensor in tensors:
-            if tensor is None:
-                parts.append(None)
-            elif type(tensor) in PLAIN and not (gradients and tensor.requires_grad):
-                parts += tensor.shape, tensor.stride(), tensor.dtype, tensor.device, tensor.is_neg()
-                addresses.append(tensor.data_ptr())
-            else:
-                break
-        else:
-            key = tuple(parts)
-            plan = plans.get(key)
-    except (RuntimeError, TypeError):  # A sparse tensor has no address, and a list has no hash.
-        key = None
-    if key is None:
-        return dispatch(operator, tensors, options)
+    plan, _, addresses = look_up(operator.name, tensors, options)
     if plan is None:
-        return record(key, operator, tensors, options)
+        return dispatch(operator, tensors, options)
     result = replay(plan, addresses)
     if operator.written:
-        torch.autograd.graph.increment_version([tensors[place] for place in operator.written])
+        increment_version([tensors[place] for place in operator.written])  # type: ignore[misc]
     return result

@@ -1,7 +1,7 @@
 """From an operator's checked tensors to a launch, with a copy of any that no kernel would take.
 
 Each function passes its tensors on in the order of the operator's arguments, and then its outputs.
-The short path relies on that order to see that nothing was copied.
+`plans.record` relies on that order to see that nothing was copied.
 """
 
 from __future__ import annotations

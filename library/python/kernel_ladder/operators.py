@@ -4,41 +4,14 @@ Each has a function of the same name in `shapes`, which checks the arguments and
 A schema may only grow at its end, so `pdl` comes before `weight_offset` in every norm.
 """
 
-from collections.abc import Callable, Sequence
-from typing import Any, NoReturn, Optional
+from collections.abc import Sequence
+from typing import Optional
 
 import torch
 from torch import Tensor
 
 from kernel_ladder import launches, shapes
-
-NO_GRADIENT = (
-    "kernel_ladder's operators are for inference and have no gradient. "
-    "Call them under torch.no_grad(), or detach their inputs"
-)
-
-
-def refuse_gradient(*_: object) -> NoReturn:
-    raise RuntimeError(NO_GRADIENT)
-
-
-class Operator:
-    """Registers a function. PyTorch reads the schema from its annotations."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        name, types = function.__name__, function.__annotations__
-        self.optional = tuple(one for one in types if types[one] == Optional[Tensor])
-        self.names = tuple(one for one in types if one != "return")
-        # An operator writes its `out`. One whose name ends in _ writes what comes before `weight`.
-        in_place = self.names[: self.names.index("weight")] if name.endswith("_") else ()
-        writes = ("out",) if "out" in types else in_place
-        self.written = tuple(map(self.names.index, writes))
-
-        qualified = f"kernel_ladder::{name}"
-        self.function = torch.library.custom_op(qualified, function, mutates_args=writes)
-        self.function.register_fake(getattr(shapes, name))
-        if not writes:
-            self.function.register_autograd(refuse_gradient)
+from kernel_ladder.registration import Operator
 
 
 @Operator

@@ -9,7 +9,7 @@ import torch
 from torch.nn import functional
 
 import kernel_ladder as kl
-from kernel_ladder import binding, eager, references
+from kernel_ladder import binding, eager, plans, references
 from kernel_ladder.references import column_major, relative_error
 
 ROUNDING = {torch.float16: 2**-11, torch.bfloat16: 2**-8}
@@ -435,7 +435,7 @@ class Cases:
     def test_a_repeated_call_takes_the_short_path_and_gives_the_same_bits(self):
         modes = (torch.no_grad, torch.inference_mode, torch.enable_grad)
         for (function, first), (_, second) in zip(list(self.calls()), self.calls()):
-            with mock.patch.object(eager, "plans", {}):
+            with mock.patch.object(plans, "known", {}):
                 expected = function(*copies(second))
             function(*first)
             for mode in modes:
@@ -463,7 +463,7 @@ class Cases:
 
     def test_a_plan_made_for_one_tensor_twice_serves_two(self):
         x, y, weight = self.normal(8, 8), self.normal(8, 8), self.normal(8, 8)
-        with mock.patch.object(eager, "plans", {}), long_path() as dispatch:
+        with mock.patch.object(plans, "known", {}), long_path() as dispatch:
             kl.linear(x, weight, residual=x)
             got = kl.linear(x, weight, residual=y)
         dispatch.assert_called_once()

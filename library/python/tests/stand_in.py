@@ -10,7 +10,7 @@ from unittest import mock
 import torch
 from torch.nn import functional
 
-from kernel_ladder import binding, eager, references
+from kernel_ladder import binding, plans, references
 
 # The places of the operands that each function takes in either order.
 MAY_BE_COLUMN_MAJOR = {
@@ -107,5 +107,5 @@ def installed():
         empty_on_current_device=torch._C._dynamo.guards._empty_strided_cpu,
         ladder_submit=ladder_submit,
     )
-    patch.additional_patchers.append(mock.patch.object(eager, "plans", {}))
+    patch.additional_patchers.append(mock.patch.object(plans, "known", {}))
     return patch

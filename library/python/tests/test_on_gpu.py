@@ -13,7 +13,7 @@ import torch
 
 import kernel_ladder as kl
 from common.tests.needs_gpu import need_gpu
-from kernel_ladder import binding, eager, references
+from kernel_ladder import binding, plans, references
 
 
 def moved(arguments, device):
@@ -43,9 +43,9 @@ class OnGpu(cases.Cases, unittest.TestCase):
         for (function, arguments), (_, others) in zip(list(self.calls()), self.calls()):
             with self.subTest(function.__name__):
                 expected = function(*cases.copies(others))
-                for plans in (eager.plans, {}):  # The short path, and then the long one.
+                for known in (plans.known, {}):  # The short path, and then the long one.
                     graph = torch.cuda.CUDAGraph()
-                    with mock.patch.object(eager, "plans", plans), torch.cuda.graph(graph):
+                    with mock.patch.object(plans, "known", known), torch.cuda.graph(graph):
                         answer = function(*arguments)
                     for argument, other in zip(arguments, others):
                         if isinstance(argument, torch.Tensor):

@@ -18,9 +18,11 @@ from torch.overrides import BaseTorchFunctionMode
 from torch.utils.flop_counter import FlopCounterMode
 
 import kernel_ladder as kl
-from kernel_ladder import binding, eager, references
+from kernel_ladder import binding, plans, references
 from kernel_ladder.aliasing import overlap, overlaps_itself
 from kernel_ladder.references import fp8_operands
+
+torch.set_num_threads(1)  # With tensors this small, more threads would only wait for each other.
 
 
 def ones(*shape, dtype=torch.bfloat16, device="cpu"):
@@ -83,11 +85,18 @@ class WithStandIn(cases.Cases, unittest.TestCase):
                     function(*arguments, pdl=pdl)
                 self.assertEqual([request.pdl for request, _ in calls], [True, False])
 
+    def test_an_operator_uses_the_plan_too(self):
+        x, weight, other = self.normal(4, 8), self.normal(6, 8), self.normal(4, 8)
+        kl.linear(x, weight)
+        with mock.patch.object(binding, "launch", side_effect=AssertionError):
+            got = torch.ops.kernel_ladder.linear(other, weight)
+        self.assert_rounded(got, references.linear(other, weight), x.dtype)
+
     def test_the_plans_are_bounded(self):
-        with mock.patch.object(eager, "MOST_PLANS", 3):
+        with mock.patch.object(plans, "MOST_PLANS", 3):
             for rows in range(1, 9):
                 kl.gemm(self.normal(rows, 8), self.normal(8, 8))
-                self.assertIn(len(eager.plans), (1, 2, 3))
+                self.assertIn(len(plans.known), (1, 2, 3))
 
     def test_outputs_on_a_gpu_that_is_not_current_are_allocated_there(self):
         x = self.normal(8, 8)
