@@ -77,7 +77,7 @@ void add_gates(FusedCases& list, const Fusion& fusion) {
   const auto add = [&](const char* name, Fill a, Fill b) {
     list.add(list.with(name, {9, 64, 1}, a, b));
   };
-  add("gates around the bend", {Fill::Kind::counting}, constant(-0x1p-6F));
+  add("gates around the bend", {Fill::Kind::counting}, fills::integers);
   add("gates whose exponential overflows", constant(96), fills::integers);
   if (fusion.type == ElementType::bf16 && !fusion.fp8) {
     add("a gate whose square overflows", constant(0x1p35F), constant(-0x1p35F));
