@@ -287,7 +287,7 @@ class Cases:
                 self.assert_rounded(alone, references.rmsnorm(x, weight, 0.5), dtype, 1e-5)
 
     def test_the_weight_offset_is_added_in_fp32(self):
-        # In bf16, 1 + weight would be 1, and the FP8 scales would show it.
+        # In bf16, 1 + weight would be 1.
         x, r, weight = self.normal(5, 256), self.normal(5, 256), self.normal(256).fill_(2**-9)
         one, two, offset = (x, weight), (x, r, weight), {"weight_offset": 1}
         alone = references.rmsnorm(*one, **offset)
