@@ -366,8 +366,9 @@ class Cases:
             for bias_shape in (None, *bias_shapes):
                 with self.subTest(dtype=dtype, x=x_shape, weight=weight_shape, bias=bias_shape):
                     bias = None if bias_shape is None else self.normal(*bias_shape, dtype=dtype)
-                    wide = [None if t is None else t.double().cpu() for t in (x, weight, bias)]
-                    expected = functional.linear(*wide).to(self.device)
+                    # Each version of PyTorch takes only some of these biases.
+                    product = functional.linear(x.double(), weight.double())
+                    expected = references.add(product, bias).reshape(product.shape)
                     self.assert_rounded(kl.linear(x, weight, bias), expected, dtype)
                     residual = self.normal(*expected.shape, dtype=dtype)
                     got = kl.linear(x, weight, bias, residual=residual)
@@ -498,6 +499,7 @@ class Cases:
             for got, expected in zip(answers, everything(arguments, out)):
                 self.assert_same(got, expected)
 
+    @mock.patch("torch._dynamo.config.capture_dynamic_output_shape_ops", True)  # For PyTorch 2.8.
     def test_a_number_of_rows_that_depends_on_the_data_compiles(self):
         weights, scale = self.normal(136, 256), self.normal(256)
 
