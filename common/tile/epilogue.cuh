@@ -10,6 +10,7 @@
 
 #include "common/core/epilogue.hpp"
 #include "common/ptx/approx.cuh"
+#include "common/ptx/predicated.cuh"
 #include "common/tile/no_epilogue.hpp"
 #include "common/tile/store_fragments.cuh"
 
@@ -57,15 +58,14 @@ struct AddEpilogue {
     for (int i = 0; i < count; ++i) {
       const Matrix<const T> rest =
           (i == 0 ? addends[0] : addends[1]).from(corner.row, corner.col).from(own.row, own.col);
-      const T* top = rest.data;
-      const T* bottom = top + fragment_rows / 2 * rest.stride;
+      const T* rows[] = {rest.data, rest.data + fragment_rows / 2 * rest.stride};
+      const int cols[] = {rest.rows > 0 ? rest.cols : 0,
+                          rest.rows > fragment_rows / 2 ? rest.cols : 0};
 #pragma unroll
       for (int e = 0; e < 4 * fragments; ++e) {
+        const int row = e % 4 / 2;
         const int col = e / 4 * fragment_cols + e % 2;
-        const bool lower = e % 4 >= 2;
-        if (rest.contains(lower * fragment_rows / 2, col)) {
-          acc[e / 4][e % 4] += float((lower ? bottom : top)[col]);
-        }
+        acc[e / 4][e % 4] += unpack<T>(ptx::ld_global_b16_if(col < cols[row], rows[row] + col)).x;
       }
     }
   }
