@@ -4,12 +4,12 @@
 # release's version, so that users' stored winners stay valid.
 # Each entry is <hash of today's>=<version>.
 set(ladder_same_kernels
-  d3de61dd50ab=1fcbd1777422  # Chapter 07
-  89f037122a2a=91d3b167315f  # Chapter 13
-  e762dbdbec20=f49655540f19  # Chapter 14
-  00fc989ef5cd=96171f33453d  # Chapter 15
-  3e2c3039d4d2=bb75c032b9ba  # Chapter 17
-  230f48cc9545=c04dad851b19  # Chapter 20
+  538ea1e557e8=1fcbd1777422  # Chapter 07
+  d7ee06b9fbc3=91d3b167315f  # Chapter 13
+  28b12ae4cb26=f49655540f19  # Chapter 14
+  2aaa17d86e50=96171f33453d  # Chapter 15
+  8507fd13559d=bb75c032b9ba  # Chapter 17
+  e3a98d8a1901=c04dad851b19  # Chapter 20
 )
 
 # Sets `result` to a hash of the code that the kernels in these folders are compiled from. Comments

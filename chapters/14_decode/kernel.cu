@@ -12,6 +12,7 @@
 #include "common/ptx/global.cuh"
 #include "common/ptx/griddepcontrol.cuh"
 #include "common/ptx/tma.cuh"
+#include "common/tile/no_epilogue.hpp"
 #include "common/tile/pipeline.cuh"
 #include "common/tile/split_k.cuh"
 #include "common/tile/store_rows.cuh"
@@ -70,7 +71,7 @@ struct Work {
 };
 
 /// Works out this block's part of the problem from its index.
-template <int block_n, typename T>
+template <int block_n, typename Epilogue, typename T>
 __device__ Work find_work(const Params<T>& params) {
   const Plan& plan = params.plan;
   const int split = blockIdx.x & (plan.splits - 1);
@@ -87,42 +88,63 @@ __device__ Work find_work(const Params<T>& params) {
           multicast_rank,
           {corner(plan.multicast ? 2 * group + multicast_rank : group, params.geometry.block_m,
                   params.c.rows),
-           corner(cluster_index - group * params.strips, block_n, params.c.cols)},
+           corner(cluster_index - group * params.strips, block_n / cols_per_output<Epilogue>,
+                  params.c.cols)},
           plan.multicast ? block_n / 2 : block_n,
           first_step * params.geometry.stage_k_tiles * block_k,
           (params.steps * (split + 1) >> params.log2_splits) - first_step};
 }
 
+/// Returns the top left corner in C of a consumer warp's 16 rows.
+__device__ inline Position warp_corner(const Work& work, int warp) {
+  return {work.corner.row + warp * fragment_rows, work.corner.col};
+}
+
 /// Prefetches this block's first weights into L2. TMA cannot start until the pipeline is set up and
 /// the tensor maps are fetched, which takes half a microsecond. A prefetch needs neither, so the
 /// consumers' `threads` threads use it to put memory to work at once.
-template <int block_n, typename T>
-__device__ void prefetch_weights(const Params<T>& params, const Work& work, int threads) {
+template <int block_n, typename Epilogue, typename T>
+__device__ void prefetch_weights(const Params<T>& params, const Epilogue& fused, const Work& work,
+                                 int threads) {
+  if constexpr (Epilogue::adds) {  // A fused bias or residual is needed even before the weights.
+    fused.prefetch(warp_corner(work, threadIdx.x / warp_size), block_n);
+  }
   // This many cache lines are prefetched from each row. More got in the way of the TMA loads.
   constexpr int lines = block_n <= 48 ? 8 : block_n <= 96 ? 4 : 2;
   const auto weights = params.weights.from(work.corner.col, work.first_k)
-                           .from(work.multicast_rank * work.weight_rows, 0);
+                           .from(Epilogue::gated ? 0 : work.multicast_rank * work.weight_rows, 0);
   const int col = threadIdx.x % lines * block_k;
 #pragma unroll 1
   for (int row = threadIdx.x / lines; row < work.weight_rows; row += threads / lines) {
-    if (weights.contains(row, col)) ptx::prefetch_global_l2(&weights(row, col));
+    int own = row;
+    if constexpr (Epilogue::gated) {
+      const int in_strip = work.multicast_rank * work.weight_rows + row;
+      own = in_strip < block_n / 2 ? in_strip : in_strip - block_n / 2 + params.c.cols;
+    }
+    if (weights.contains(own, col)) ptx::prefetch_global_l2(&weights(own, col));
   }
 }
 
 /// The producer, a single thread, fills each stage with one or two K tiles of the weights and of A.
 /// `policy` is the cache policy for the weights: evict-first, or no argument for none.
-template <typename T, typename... Policy>
+template <typename Epilogue, typename T, typename... Policy>
 __device__ void produce(Shared& shared, const Params<T>& params, const Work& work,
                         Policy... policy) {
   const Geometry geometry = params.geometry;
   const int bytes =
       geometry.stage_k_tiles * (geometry.block_m + params.plan.block_n) * swizzle_row_bytes;
   const int multicast_row = work.multicast_rank * work.weight_rows;
+  // A gated strip's second half is up weights, which start where the gate weights end.
+  const int own_row = Epilogue::gated ? work.multicast_rank * params.c.cols : multicast_row;
   const auto load_weights = [&](unsigned char* k_tile, int k, ptx::Barrier& full) {
     unsigned char* b = k_tile + geometry.a_bytes + multicast_row * swizzle_row_bytes;
-    const Position at{work.corner.col + multicast_row, k};
+    const Position at{work.corner.col + own_row, k};
     params.plan.multicast ? ptx::cp_async_bulk_tensor_multicast(b, params.b, at, full, 2, policy...)
                           : ptx::cp_async_bulk_tensor_load(b, params.b, at, full, policy...);
+    if (Epilogue::gated && !params.plan.multicast) {
+      ptx::cp_async_bulk_tensor_load(b + params.plan.block_n / 2 * swizzle_row_bytes, params.b,
+                                     {at.row + params.c.cols, k}, full, policy...);
+    }
   };
   ptx::griddepcontrol_wait_and_launch_dependents();
 
@@ -147,6 +169,18 @@ __device__ void produce(Shared& shared, const Params<T>& params, const Work& wor
     shared.pipeline.producer_wait(state, scope);
     state.advance(geometry.stages);
   }
+}
+
+/// Starts the first split's accumulator from a fused bias or residual, whose loads then overlap the
+/// wait for the first stage. Returns whether to run the mainloop: if one that starts so might have
+/// no steps, ptxas serializes its wgmmas.
+template <int block_n, typename Epilogue>
+__device__ bool start(ptx::WgmmaAccumulator<block_n>& acc, const Epilogue& fused, const Work& work,
+                      int warp) {
+  if constexpr (Epilogue::adds) {
+    if (work.split == 0) fused.add_to(acc, warp_corner(work, warp));
+  }
+  return !Epilogue::adds || work.steps > 0;
 }
 
 /// A consumer, one warpgroup, runs the mainloop for 64 rows of A. If the block has fewer, wgmma
@@ -178,9 +212,10 @@ __device__ void consume(ptx::WgmmaAccumulator<block_n>& acc, Shared& shared,
 
 /// Adds up the split-K partials of one warp's 16 rows, and stores the rows to C if this block owns
 /// them. The memory that received the partials is then reused as the scratch for `store_rows`.
-template <int block_n, typename T>
+template <int block_n, typename T, typename Epilogue>
 __device__ void epilogue(ptx::WgmmaAccumulator<block_n>& acc, Shared& shared,
-                         const Params<T>& params, const Work& work, int warp) {
+                         const Params<T>& params, const Epilogue& fused, const Work& work,
+                         int warp) {
   const int splits = params.plan.splits;
   auto* partials = reinterpret_cast<Partials<block_n>*>(shared.storage()) +
                    (warp >> params.log2_splits) * (splits > 1 ? splits - 1 : 1);
@@ -193,23 +228,34 @@ __device__ void epilogue(ptx::WgmmaAccumulator<block_n>& acc, Shared& shared,
   // Two tiles that overlap in M may add the shared rows' partials in different orders, and so round
   // differently. Only the last tile stores those rows.
   if (c.rows > block_m) c.rows = min(block_m, c.rows - block_m);
-  store_rows<block_n>(c.from(warp * fragment_rows, 0), acc, partials);
+  c = c.from(warp * fragment_rows, 0);
+  if constexpr (Epilogue::gated) {
+    ptx::WgmmaAccumulator<block_n / 2> gated;
+    fused.apply(gated, acc);
+    if constexpr (block_n / 2 % square_side == 0) {
+      store_rows<block_n / 2>(c, gated, partials);
+    } else {
+      store_fragments(c, gated);
+    }
+  } else {
+    store_rows<block_n>(c, acc, partials);
+  }
 }
 
 // [set-up]
 /// A block's threads are the consumer warpgroups, followed by one warp for the producer.
-template <typename T, int block_n>
+template <typename T, int block_n, typename Epilogue>
 __global__ void __launch_bounds__(max_consumers(block_n) * ptx::warpgroup_size + warp_size, 1)
-    gemm_kernel(const __grid_constant__ Params<T> params) {
+    gemm_kernel(const __grid_constant__ Params<T> params, const __grid_constant__ Epilogue fused) {
   auto& shared = ptx::keep_address(shared_memory<Shared>());
-  const Work work = find_work<block_n>(params);
+  const Work work = find_work<block_n, Epilogue>(params);
   const Plan& plan = params.plan;
   const int warp = ptx::warp_index();
   const int consumer_warps = params.geometry.consumers * ptx::warpgroup_warps;
   const int warps_with_rows = ceil_div(params.geometry.block_m, fragment_rows);
 
   if (warp < consumer_warps) {
-    prefetch_weights<block_n>(params, work, consumer_warps * warp_size);
+    prefetch_weights<block_n>(params, fused, work, consumer_warps * warp_size);
   } else if (ptx::elect_sync()) {
     ptx::prefetch_tensormap(params.b);
     ptx::prefetch_tensormap(params.a);
@@ -229,14 +275,16 @@ __global__ void __launch_bounds__(max_consumers(block_n) * ptx::warpgroup_size +
   if (warp < consumer_warps) {
     ptx::griddepcontrol_wait_and_launch_dependents();
     ptx::WgmmaAccumulator<block_n> acc = {};
-    consume<block_n>(acc, shared, params, work, warp / ptx::warpgroup_warps);
+    if (start<block_n>(acc, fused, work, warp)) {
+      consume<block_n>(acc, shared, params, work, warp / ptx::warpgroup_warps);
+    }
     ptx::barrier_cluster_relaxed();
-    if (warp < warps_with_rows) epilogue<block_n>(acc, shared, params, work, warp);
+    if (warp < warps_with_rows) epilogue<block_n>(acc, shared, params, fused, work, warp);
   } else {
     ptx::barrier_cluster_arrive_relaxed();
     if (ptx::elect_sync()) {
-      params.evict_first ? produce(shared, params, work, ptx::createpolicy_evict_first())
-                         : produce(shared, params, work);
+      params.evict_first ? produce<Epilogue>(shared, params, work, ptx::createpolicy_evict_first())
+                         : produce<Epilogue>(shared, params, work);
     }
     __syncwarp();
     ptx::barrier_cluster_wait();
@@ -244,37 +292,38 @@ __global__ void __launch_bounds__(max_consumers(block_n) * ptx::warpgroup_size +
   // [roles]
 }
 
-template <typename T, int block_n>
-Status launch_strips(const Plan& plan, const GemmNT<T>& args, const Context& context) {
+/// Launches the kernel for this `block_n`. Its epilogue is NoEpilogue, or one of chapter 24's.
+template <int block_n, typename T, typename Epilogue>
+Status launch_strips(const Plan& plan, const GemmNT<T>& args, const Context& context,
+                     const Epilogue& fused) {
   const Geometry geometry(plan, args.c.rows);
   const auto log2 = [](int power) { return std::countr_zero(static_cast<unsigned>(power)); };
-  const int strips = ceil_div(args.c.cols, block_n);
+  const int strips = ceil_div(args.b.rows, block_n);
   TensorMaps maps;
   // A's map asks L2 for 128 bytes at a miss, not the usual 256. Every block reads A, and fetching
   // ahead for it measured slower.
-  const Params<T> params{maps.describe(args.a, geometry.block_m, L2Promotion::bytes_128),
-                         maps.describe(args.b, plan.multicast ? block_n / 2 : block_n),
-                         args.b,
-                         args.c,
-                         plan,
-                         geometry,
-                         geometry.groups == 1 && args.c.rows <= evict_first_max_m,
-                         ceil_div(args.a.cols, geometry.stage_k_tiles * block_k),
-                         strips,
-                         log2(plan.splits),
-                         log2(plan.cluster())};
+  const Params<T> params{
+      maps.describe(args.a, geometry.block_m, L2Promotion::bytes_128),
+      maps.describe(args.b, plan.multicast || Epilogue::gated ? block_n / 2 : block_n),
+      args.b,
+      args.c,
+      plan,
+      geometry,
+      geometry.groups == 1 && args.c.rows <= evict_first_max_m,
+      ceil_div(args.a.cols, geometry.stage_k_tiles * block_k),
+      strips,
+      log2(plan.splits),
+      log2(plan.cluster())};
   if (!maps.status().ok()) return maps.status();
   const Grid grid{std::int64_t{strips} * geometry.groups * plan.cluster(),
                   geometry.consumers * ptx::warpgroup_size + warp_size,
                   sizeof(Shared) + geometry.storage_bytes, plan.cluster(), context.pdl};
-  return launch<gemm_kernel<T, block_n>>(grid, context, params);
+  return launch<gemm_kernel<T, block_n, Epilogue>>(grid, context, params, fused);
 }
 
-}  // namespace
-
-template <typename T>
-Status run(const Plan& plan, const GemmNT<T>& args, const Context& context) {
-  if (const auto status = early_exit(args, context)) return *status;
+/// Checks the plan, and calls `launch_width` with its `block_n` as a constant.
+template <typename Launch>
+Status with_plan(const Plan& plan, const Launch& launch_width) {
   if (!std::has_single_bit(static_cast<unsigned>(plan.splits)) ||
       plan.splits > (plan.multicast ? 1 : max_splits)) {
     return Status::refused("a plan has 1, 2, 4 or 8 splits, and only 1 if it has halves");
@@ -282,15 +331,28 @@ Status run(const Plan& plan, const GemmNT<T>& args, const Context& context) {
   if (plan.groups < 1 || plan.groups > max_groups) {
     return Status::refused("a plan has 1 to 64 groups");
   }
-  return with_block_n<block_n_step, block_n_step, max_block_n>(
-      plan.block_n, [&](auto block_n) { return launch_strips<T, block_n>(plan, args, context); });
+  return with_block_n<block_n_step, block_n_step, max_block_n>(plan.block_n, launch_width);
+}
+
+}  // namespace
+
+#ifndef LADDER_TEMPLATES_ONLY  // Chapter 24 compiles the templates above with its epilogues.
+
+template <typename T>
+Status run(const Plan& plan, const GemmNT<T>& args, const Context& context) {
+  if (const auto status = early_exit(args, context)) return *status;
+  return with_plan(plan, [&](auto block_n) {
+    return launch_strips<block_n>(plan, args, context, NoEpilogue{});
+  });
 }
 
 tune::Machine machine() {
-  return tune::ask_machine<gemm_kernel<fp16, block_n_step>>(ptx::warpgroup_size);
+  return tune::ask_machine<gemm_kernel<fp16, block_n_step, NoEpilogue>>(ptx::warpgroup_size);
 }
 
 template Status run(const Plan&, const GemmNT<fp16>&, const Context&);
 template Status run(const Plan&, const GemmNT<bf16>&, const Context&);
+
+#endif
 
 }  // namespace ladder::decode

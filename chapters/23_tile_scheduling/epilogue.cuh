@@ -118,9 +118,10 @@ __device__ void send(const Buffers& buffer, const Params<T>& params, Corner corn
 
 /// Stores a block's last tile. No mainloop follows to hide it, but it needs no buffers either. Only
 /// this consumer reads its own slabs of `mma_a`, so each of those now takes two subtiles.
-template <int slabs, int block_n, typename T>
-__device__ void store_last_tile(const Accumulator<slabs, block_n>& acc, Shared& shared,
-                                const Params<T>& params, Corner corner, int warp) {
+/// `rounded(slab, index)` returns a subtile.
+template <int slabs, int block_n, typename T, typename Rounded>
+__device__ void store_last_tile(const Rounded& rounded, Shared& shared, const Params<T>& params,
+                                Corner corner, int warp) {
   constexpr int subtiles = ceil_div(block_n, subtile_cols);
   const int warpgroup = warp / ptx::warpgroup_warps;
   unsigned char* own = shared.storage() + warpgroup * slabs * slab_bytes;
@@ -133,7 +134,7 @@ __device__ void store_last_tile(const Accumulator<slabs, block_n>& acc, Shared& 
     const auto fill_all = [&](bool swap_ab) {
 #pragma unroll
       for (int i = 0; i < subtiles; ++i) {
-        fill(buffer(i), round_subtile<T>(acc[slab], i), warp, swap_ab);
+        fill(buffer(i), rounded(slab, i), warp, swap_ab);
       }
     };
     params.plan.swap_ab ? fill_all(true) : fill_all(false);  // One branch serves all the subtiles.
@@ -144,9 +145,9 @@ __device__ void store_last_tile(const Accumulator<slabs, block_n>& acc, Shared& 
 }
 
 /// A FinishedTile stores each tile of a persistent block but the last. It holds the tile's last
-/// subtiles in registers, to be stored during the next mainloop, and stores the others at once. The
-/// whole warpgroup calls each function.
-template <typename T, int slabs, int block_n>
+/// `most_held` subtiles in registers, to be stored during the next mainloop, and stores the others
+/// at once. The whole warpgroup calls each function.
+template <typename T, int slabs, int block_n, int most_held>
 class FinishedTile {
  public:
   __device__ FinishedTile(Shared& shared, const Params<T>& params, int warp)
@@ -156,10 +157,10 @@ class FinishedTile {
   [[nodiscard]] __device__ bool stored() const { return next_ == subtiles; }
 
   /// Takes a tile out of the accumulator, which is then free. The one before must be `stored()`.
-  __device__ void take(const Accumulator<slabs, block_n>& acc, Corner corner) {
-    const auto rounded = [&](int i) {
-      return round_subtile<T>(acc[i / slab_subtiles], i % slab_subtiles);
-    };
+  /// `subtile_of(slab, index)` rounds a subtile.
+  template <typename Rounded>
+  __device__ void take(const Rounded& subtile_of, Corner corner) {
+    const auto rounded = [&](int i) { return subtile_of(i / slab_subtiles, i % slab_subtiles); };
     corner_ = corner;
     next_ = 0;
 #pragma unroll
@@ -176,7 +177,7 @@ class FinishedTile {
  private:
   static constexpr int slab_subtiles = ceil_div(block_n, subtile_cols);
   static constexpr int subtiles = slabs * slab_subtiles;
-  static constexpr int first_held = subtiles - held_subtiles(slabs, block_n);
+  static constexpr int first_held = subtiles - min(subtiles, most_held);
 
   /// Writes `subtile(next_)` to the buffer. Registers cannot be indexed at run time, so the code
   /// has a `fill` for each subtile from `first` to before `last`, and only one of them runs.

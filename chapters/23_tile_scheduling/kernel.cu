@@ -35,8 +35,10 @@ constexpr int max_solo_k_tiles = 4;
 constexpr int min_solo_cols = 160;
 
 /// Runs a consumer, and then the epilogue that the plan asks for on the block's last tile.
-template <typename T, int slabs, int block_n>
-__device__ void consume(Shared& shared, const Params<T>& params, int warp) {
+template <typename T, int slabs, int block_n, typename Epilogue>
+__device__ void consume(Shared& shared, const Params<T>& params, const Epilogue& epilogue,
+                        int warp) {
+  using Own = Consumer<T, slabs, block_n, Epilogue>;
   const Plan& plan = params.plan;
   const Work work(params, blockIdx.x);
   if (warp == 0 && params.tma_stores_c && ptx::elect_sync()) ptx::prefetch_tensormap(params.c_map);
@@ -45,10 +47,11 @@ __device__ void consume(Shared& shared, const Params<T>& params, int warp) {
   }
   ptx::griddepcontrol_wait_and_launch_dependents();
   Accumulator<slabs, block_n> acc = {};
-  const Corner corner = Consumer<T, slabs, block_n>(shared, params, work, warp).run(acc);
+  const Corner corner = Own(shared, params, work, warp).run(acc, epilogue);
 
-  if (plan.splits == 1) {
-    store_last_tile<slabs, block_n>(acc, shared, params, corner, warp);
+  if (Epilogue::gated || plan.splits == 1) {
+    store_last_tile<Own::c_slabs, Own::c_cols>(Own::rounding(acc, epilogue), shared, params, corner,
+                                               warp);
     ptx::cp_async_bulk_wait_group_read<0>();  // Shared memory must outlive the stores that read it.
   } else if (plan.partials == Partials::cluster) {
     reduce_in_cluster<slabs, block_n>(acc, shared, params, work.split, corner, warp);
@@ -60,12 +63,23 @@ __device__ void consume(Shared& shared, const Params<T>& params, int warp) {
 
 /// Initialises the barriers, and fetches the tensor maps of `side`. Two warps call this.
 template <typename T>
-__device__ void set_up(Shared& shared, const Params<T>& params, int side) {
+__device__ void set_up(Shared& shared, const Params<T>& params, int side, int producers) {
   if (ptx::elect_sync()) ptx::prefetch_tensormap(params.maps[side]);
-  shared.pipeline.init(params.releases, 2);
+  shared.pipeline.init(params.releases, producers);
   if (params.operands[side].has_edge_map() && ptx::elect_sync()) {
     ptx::prefetch_tensormap(params.edge_maps[side]);
   }
+}
+
+/// The two warps that set the block up have nothing more to do, unless chapter 24's gate needs one
+/// as a third producer.
+template <typename T, typename Epilogue>
+__device__ void stand_by(Shared& shared, const Params<T>& params, const Epilogue& epilogue,
+                         int warp) {
+  if constexpr (Epilogue::gated) {
+    if (warp == 0) return epilogue.produce(shared, params);
+  }
+  ptx::barrier_cluster_wait();
 }
 
 /// A block's first warpgroup holds the producers, and the plan's consumers follow it.
@@ -73,9 +87,10 @@ __device__ void set_up(Shared& shared, const Params<T>& params, int side) {
 /// In a product of ten microseconds, the time before the first load shows. So three things
 /// happen at once: two warps set the block up, the producers work out their first tile, and the
 /// consumers prefetch.
-template <typename T, int slabs, int block_n>
+template <typename T, int slabs, int block_n, typename Epilogue>
 __global__ void __launch_bounds__((max_consumers(slabs, block_n) + 1) * ptx::warpgroup_size, 1)
-    gemm_kernel(const __grid_constant__ Params<T> params) {
+    gemm_kernel(const __grid_constant__ Params<T> params,
+                const __grid_constant__ Epilogue epilogue) {
   constexpr int most_consumers = max_consumers(slabs, block_n);
   constexpr int producer_registers = most_consumers == 2 ? 40 : 32;
   static_assert(ptx::registers_suffice(producer_registers, most_consumers,
@@ -85,10 +100,10 @@ __global__ void __launch_bounds__((max_consumers(slabs, block_n) + 1) * ptx::war
   const int side = warp - 2;  // Warps 0 and 1 set the block up, and 2 and 3 produce.
 
   if (warp < ptx::warpgroup_warps) {
-    if (side < 0) set_up(shared, params, warp);
+    if (side < 0) set_up(shared, params, warp, Epilogue::gated ? 3 : 2);
     ptx::barrier_cluster_arrive_relaxed();
     ptx::setmaxnreg_dec<producer_registers>();
-    if (side < 0) return ptx::barrier_cluster_wait();
+    if (side < 0) return stand_by(shared, params, epilogue, warp);
     Producer<T> producer(shared, params, side);
     ptx::barrier_cluster_wait();
     // Only the consumers decide when split-K may use the stages, so the producers arrive at once.
@@ -101,21 +116,20 @@ __global__ void __launch_bounds__((max_consumers(slabs, block_n) + 1) * ptx::war
     params.prefetch.run(warp - ptx::warpgroup_warps);
     ptx::barrier_cluster_relaxed();
     ptx::setmaxnreg_inc<consumer_registers(slabs, block_n)>();
-    consume<T, slabs, block_n>(shared, params, warp - ptx::warpgroup_warps);
+    consume<T, slabs, block_n>(shared, params, epilogue, warp - ptx::warpgroup_warps);
   }
 }
 
-/// Launches the kernel that was compiled for the plan's tile.
-template <typename T>
-Status launch_tiles(const Grid& grid, const Context& context, const Params<T>& params) {
-  const int block_n = params.plan.block_n;
-  if (params.plan.block_m == tall_block_m) {
-    return with_block_n<fine_block_n, 8, max_block_n(tall_block_m)>(block_n, [&](auto width) {
-      return launch<gemm_kernel<T, 2, width>>(grid, context, params);
-    });
+/// Calls `launch_tile` with the plan's slabs for each consumer and its `block_n`, as constants.
+template <typename Launch>
+Status with_tile(const Plan& plan, const Launch& launch_tile) {
+  const int block_n = plan.block_n;
+  if (plan.block_m == tall_block_m) {
+    return with_block_n<fine_block_n, 8, max_block_n(tall_block_m)>(
+        block_n, [&](auto width) { return launch_tile(std::integral_constant<int, 2>{}, width); });
   }
   const auto launch_width = [&](auto width) {
-    return launch<gemm_kernel<T, 1, width>>(grid, context, params);
+    return launch_tile(std::integral_constant<int, 1>{}, width);
   };
   return block_n < fine_block_n
              ? with_block_n<min_block_n, min_block_n, fine_block_n - min_block_n>(block_n,
@@ -162,6 +176,14 @@ void describe_operand(Params<T>& params, int side, const Schedule& schedule, con
   }
 }
 
+/// Returns how many of a block's last K tiles its consumers take solo. A consumer that waits keeps
+/// the stages of those K tiles, and of the one before.
+inline int solo_k_tiles_for(const Plan& plan, const Geometry& geometry, int k_tiles) {
+  const bool solo = plan.splits == 1 && k_tiles > max_solo_k_tiles &&
+                    plan.consumer_slabs() * plan.block_n >= min_solo_cols;
+  return solo ? min(max_solo_k_tiles, geometry.stages - 1) : 0;
+}
+
 /// Works out the kernel's parameters. `maps` then says whether TMA can address the operands.
 template <typename T>
 Params<T> params_for(const Plan& plan, const Schedule& schedule, const AnyGemm<T>& args,
@@ -173,8 +195,6 @@ Params<T> params_for(const Plan& plan, const Schedule& schedule, const AnyGemm<T
   const Geometry geometry(plan, schedule.clusters < scheduler.count());
   const int k_tiles = ceil_div(args.a.cols, block_k);
   const int split_k_tiles = ceil_div(k_tiles, plan.splits);
-  const bool solo = plan.splits == 1 && k_tiles > max_solo_k_tiles &&
-                    plan.consumer_slabs() * plan.block_n >= min_solo_cols;
   Params<T> params{.prefetch = {plan, schedule, args, split_k_tiles},
                    .c = args.c,
                    .workspace = static_cast<float*>(context.workspace),
@@ -189,8 +209,7 @@ Params<T> params_for(const Plan& plan, const Schedule& schedule, const AnyGemm<T
                    .k_tiles = k_tiles,
                    .split_k_tiles = split_k_tiles,
                    .releases = plan.consumers() * (plan.cluster_m + plan.cluster_n - 1),
-                   // A waiting consumer keeps the stages of those K tiles, and of the one before.
-                   .solo_k_tiles = solo ? min(max_solo_k_tiles, geometry.stages - 1) : 0,
+                   .solo_k_tiles = solo_k_tiles_for(plan, geometry, k_tiles),
                    .a_is_inner = schedule.a_is_inner,
                    .tma_stores_c = plan.splits == 1 && tma_can_store(args.c)};
   for (const int side : {0, 1}) describe_operand(params, side, schedule, args, maps);
@@ -202,19 +221,32 @@ Params<T> params_for(const Plan& plan, const Schedule& schedule, const AnyGemm<T
   return params;
 }
 
-}  // namespace
-
+/// Refuses a plan that no kernel can run on these operands, or on this GPU.
 template <typename T>
-Status run(const Plan& plan, const AnyGemm<T>& args, const Context& context) {
-  if (const auto status = early_exit(args, context)) return *status;
+Status check_plan(const Plan& plan, const AnyGemm<T>& args, const tune::Machine& gpu) {
   if (const char* flaw = flaw_of(plan)) return Status::refused(flaw);
   if (!plan.swap_ab && (args.b_is_kn || !tma_can_store(args.c))) {
     return Status::refused("a B that is K×N, or a C that TMA cannot store, needs A and B swapped");
   }
-  const tune::Machine gpu = machine();
   if (gpu.usable_sms(plan.cluster()) == 0) {
     return Status::unsupported("this GPU cannot run the plan's cluster of Hopper blocks");
   }
+  return {};
+}
+
+/// Returns the grid: a warpgroup for each consumer, and one for the producers.
+inline Grid grid_for(const Plan& plan, const Schedule& schedule, const Geometry& geometry,
+                     const Context& context) {
+  return {schedule.clusters * plan.cluster(), (plan.consumers() + 1) * ptx::warpgroup_size,
+          sizeof(Shared) + geometry.storage_bytes, plan.cluster(), context.pdl};
+}
+
+/// Works out a plan's launch, and has `launch_tiles(grid, params)` start it.
+template <typename T, typename Launch>
+Status run_plan(const Plan& plan, const AnyGemm<T>& args, const Context& context,
+                const Launch& launch_tiles) {
+  const tune::Machine gpu = machine();
+  if (const Status status = check_plan(plan, args, gpu); !status.ok()) return status;
   const Schedule schedule(plan, args.c.rows, args.c.cols, gpu);
   if (plan.partials == Partials::workspace &&
       schedule.workspace_bytes > std::min(max_partials_bytes, usable_workspace(args, context))) {
@@ -224,9 +256,7 @@ Status run(const Plan& plan, const AnyGemm<T>& args, const Context& context) {
   const Params<T> params = params_for(plan, schedule, args, context, maps);
   if (!maps.status().ok()) return maps.status();
 
-  const Grid grid{schedule.clusters * plan.cluster(), (plan.consumers() + 1) * ptx::warpgroup_size,
-                  sizeof(Shared) + params.geometry.storage_bytes, plan.cluster(), context.pdl};
-  const Status status = launch_tiles(grid, context, params);
+  const Status status = launch_tiles(grid_for(plan, schedule, params.geometry, context), params);
   if (!status.ok() || plan.partials == Partials::cluster) return status;
   // PDL hides the second kernel's launch behind the first.
   const auto vectors = static_cast<int>(schedule.workspace_bytes / plan.splits / vector_bytes);
@@ -234,11 +264,28 @@ Status run(const Plan& plan, const AnyGemm<T>& args, const Context& context) {
       {ceil_div(vectors, adding_threads), adding_threads, 0, 1, true}, context, params);
 }
 
+}  // namespace
+
+#ifndef LADDER_TEMPLATES_ONLY  // Chapter 24 compiles the templates above with its epilogues.
+
+template <typename T>
+Status run(const Plan& plan, const AnyGemm<T>& args, const Context& context) {
+  if (const auto status = early_exit(args, context)) return *status;
+  return run_plan(plan, args, context, [&](const Grid& grid, const Params<T>& params) {
+    return with_tile(plan, [&](auto slabs, auto block_n) {
+      return launch<gemm_kernel<T, slabs, block_n, NoEpilogue>>(grid, context, params,
+                                                                NoEpilogue{});
+    });
+  });
+}
+
 tune::Machine machine() {
-  return tune::ask_machine<gemm_kernel<bf16, 1, min_block_n>>(2 * ptx::warpgroup_size);
+  return tune::ask_machine<gemm_kernel<bf16, 1, min_block_n, NoEpilogue>>(2 * ptx::warpgroup_size);
 }
 
 template Status run(const Plan&, const AnyGemm<fp16>&, const Context&);
 template Status run(const Plan&, const AnyGemm<bf16>&, const Context&);
+
+#endif
 
 }  // namespace ladder::tile_scheduling

@@ -43,6 +43,7 @@ struct alignas(SwizzledTile<fp16, swizzle_chunks>) Shared {
   // Each consumer warp has a barrier that counts the bytes of the partials that the splits send it.
   ptx::Barrier partials_arrived[max_consumers(1, min_block_n) * ptx::warpgroup_warps];
   Pipeline<max_stages> pipeline;
+  ptx::Barrier residual_landed[max_consumers(1, min_block_n)];  // Only chapter 24 uses these.
 
   __device__ unsigned char* storage() { return reinterpret_cast<unsigned char*>(this + 1); }
 };

@@ -10,6 +10,7 @@
 
 #include "common/core/epilogue.hpp"
 #include "common/ptx/approx.cuh"
+#include "common/ptx/global.cuh"
 #include "common/ptx/predicated.cuh"
 #include "common/tile/no_epilogue.hpp"
 #include "common/tile/store_fragments.cuh"
@@ -50,6 +51,19 @@ struct AddEpilogue {
     return sum;
   }
 
+  /// Prefetches into L2 what `add_to` will read for a warp's 16 rows of `cols` columns.
+  __device__ void prefetch(Position corner, int cols) const {
+    constexpr int line = 128 / sizeof(T);
+    const int lane = threadIdx.x % warp_size;
+    const Matrix<const T> rest = (lane < fragment_rows ? addends[0] : addends[1])
+                                     .from(corner.row, corner.col)
+                                     .from(lane % fragment_rows, 0);
+    // The first column need not start a line, so the last may lie in one more.
+    for (int col = 0; col < cols + line; col += line) {
+      if (!rest.empty()) ptx::prefetch_global_l2(rest.data + min(col, min(cols, rest.cols) - 1));
+    }
+  }
+
   /// Adds to a warp's row of accumulator fragments, whose top left is at `corner` in C.
   template <int fragments>
   __device__ void add_to(float (&acc)[fragments][4], Position corner) const {
@@ -74,13 +88,13 @@ struct AddEpilogue {
   int count = 0;
 };
 
-// [gate]
 /// A GateEpilogue multiplies the activation of a gate by its up value. Both activations have the
 /// form g · sigmoid(g · (linear + cubic · g²)), so they differ in two constants, and in no branch.
 struct GateEpilogue {
   static constexpr bool adds = false;
   static constexpr bool gated = true;
 
+  // [gate]
   explicit GateEpilogue(Gate gate)
       : linear_(gate == Gate::silu ? -log2_e : -log2_e * gelu_factor),
         cubic_(gate == Gate::silu ? 0 : linear_ * gelu_cubic) {}

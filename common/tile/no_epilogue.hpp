@@ -10,9 +10,6 @@ struct NoEpilogue {
   static constexpr bool gated = false;  ///< Whether B holds gate weights above up weights.
 };
 
-template <typename Epilogue>
-constexpr bool is_fused = Epilogue::adds || Epilogue::gated;
-
 /// An epilogue takes this many columns of the accumulator for each column of C.
 template <typename Epilogue>
 constexpr int cols_per_output = Epilogue::gated ? 2 : 1;
