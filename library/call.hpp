@@ -79,6 +79,16 @@ class Call {
     return {rows(given.bias), rows(given.residual), static_cast<ladder::Gate>(given.gate)};
   }
 
+  /// A column-major B is the K×N one of the chapters.
+  template <typename T>
+  ladder::FusedGemm<T> product(const Matrix<const T>& a, const Matrix<const T>& b,
+                               const Epilogue<T>& given, const Matrix<T>& c) {
+    ladder::FusedGemm<T> args{ladder::GemmNT<T>{rows(a), stored<const T>(b), rows(c)},
+                              epilogue(given)};
+    args.b_is_kn = b.order == Order::column_major;
+    return args;
+  }
+
   [[nodiscard]] bool ok() const { return status_.ok(); }
 
   void refuse(const char* rule) {

@@ -14,26 +14,17 @@ namespace {
 constexpr Gpus hopper{90, 90, "column-major, e4m3fnuz and precise FP8 products need a Hopper GPU"};
 
 template <typename T>
-ladder::FusedGemm<T> product(Call& call, Matrix<const T> a, Matrix<const T> b,
-                             const Epilogue<T>& epilogue, Matrix<T> c) {
-  ladder::FusedGemm<T> args{ladder::GemmNT<T>{call.rows(a), call.stored<const T>(b), call.rows(c)},
-                            call.epilogue(epilogue)};
-  args.b_is_kn = b.order == Order::column_major;
-  return args;
-}
-
-template <typename T>
 Status multiply(Matrix<const T> a, Matrix<const T> b, const Epilogue<T>& epilogue, Matrix<T> c,
                 const Context& context) {
   Call call;
-  return call.run(ladder::fused_epilogues::gemm<T>, product(call, a, b, epilogue, c), context);
+  return call.run(ladder::fused_epilogues::gemm<T>, call.product(a, b, epilogue, c), context);
 }
 
 template <typename T>
 std::size_t workspace_for(Matrix<const T> a, Matrix<const T> b, const Epilogue<T>& epilogue,
                           Matrix<T> c) {
   Call call;
-  const ladder::FusedGemm<T> args = product(call, a, b, epilogue, c);
+  const ladder::FusedGemm<T> args = call.product(a, b, epilogue, c);
   if (!call.ok() || args.a.empty() || args.b.empty()) return 0;
   const bool sizes_agree =
       a.cols == b.cols && a.rows == c.rows && b.rows == (args.epilogue.gated() ? 2 : 1) * c.cols;

@@ -149,29 +149,17 @@ Status linear(const Linear& args, const Context& given) {
 }  // namespace ladder::fp32
 
 namespace kernel_ladder {
-namespace {
-
-ladder::FusedGemm<float> layer(Call& call, Matrix<const float> a, Matrix<const float> b,
-                               const Epilogue<float>& epilogue, Matrix<float> c) {
-  ladder::FusedGemm<float> args{
-      ladder::GemmNT<float>{call.rows(a), call.stored<const float>(b), call.rows(c)},
-      call.epilogue(epilogue)};
-  args.b_is_kn = b.order == Order::column_major;
-  return args;
-}
-
-}  // namespace
 
 Status linear(Matrix<const float> a, Matrix<const float> b, const Epilogue<float>& epilogue,
               Matrix<float> c, const Context& context) {
   Call call;
-  return call.run(ladder::fp32::linear, layer(call, a, b, epilogue, c), context);
+  return call.run(ladder::fp32::linear, call.product(a, b, epilogue, c), context);
 }
 
 std::size_t linear_workspace_bytes(Matrix<const float> a, Matrix<const float> b,
                                    const Epilogue<float>& epilogue, Matrix<float> c) {
   Call call;
-  const ladder::FusedGemm<float> args = layer(call, a, b, epilogue, c);
+  const ladder::FusedGemm<float> args = call.product(a, b, epilogue, c);
   return call.ok() && !ladder::fp32::check_sizes(args) ? ladder::fp32::Plan(args).bytes : 0;
 }
 
