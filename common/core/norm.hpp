@@ -53,9 +53,7 @@ struct WithOptions : Args {
 
 /// Whether these arguments of a norm are a WithOptions.
 template <typename Args>
-concept HasOptions = requires(Args args) {
-  args.weight_offset;
-};
+concept HasOptions = requires(Args args) { args.weight_offset; };
 
 /// NormGemm is an AddNormQuantize followed by the GEMM that reads its result,
 /// C = (values ∘ scales) · (B ∘ b_scale)ᵀ.

@@ -36,6 +36,10 @@ const Form& find_form(const Chapter& chapter, std::string_view dtype, std::strin
   for (const Form& form : chapter.forms) {
     if (form.mode == mode && (dtype.empty() || name_of(form.job->type()) == dtype)) return form;
   }
+  const auto has_type = [&](const Form& form) { return name_of(form.job->type()) == dtype; };
+  if (!mode.empty() && std::ranges::any_of(chapter.forms, has_type)) {
+    throw refusal(fmt::format("--{} does not take --dtype {}", mode, dtype));
+  }
   throw refusal(fmt::format("--dtype {}: this chapter takes {}", dtype,
                             fmt::join(type_names(chapter), " or ")));
 }
