@@ -6,7 +6,7 @@ project(KernelLadder VERSION 0.1.0 LANGUAGES CXX CUDA)
 
 option(LADDER_WERROR "Treat compiler warnings as errors" OFF)
 option(LADDER_SHARE_PTX "Compile several architectures from one PTX, which is quicker" OFF)
-option(LADDER_FEW_FUSED_TILES "Compile a quarter of the fused Hopper kernels, which is quicker" OFF)
+option(LADDER_FEW_FUSED_TILES "Compile only a few of the fused Hopper kernels, which is quicker" OFF)
 option(LADDER_PROGRAMS "Build the chapters' programs, and not only the library"
        ${PROJECT_IS_TOP_LEVEL})
 option(LADDER_INSTALL "Generate the install and package rules" ${PROJECT_IS_TOP_LEVEL})

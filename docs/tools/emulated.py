@@ -37,11 +37,15 @@ Counts = dict[str, list[int]]  # For each kernel's command line, in the order of
 
 
 def commands(chapter: Path, shape: str) -> dict[str, str]:
-    """The command line of each of the chapter's steps and of its kernel, under the row's name."""
+    """The command line of each of the chapter's steps and of its kernel, under the row's name.
+
+    After a colon, the shape may name the variant that stands for the chapter's kernel.
+    """
+    shape, _, variant = shape.partition(":")
     whole = f"{chapter.name} --shape {shape}"
     numbers = sorted(path.name.partition("_")[0] for path in chapter.glob("steps/[1-9]*.cu"))
     steps = {f"Step {number}": f"{whole} --step {number}" for number in numbers}
-    return {**steps, "The chapter's kernel": whole}
+    return {**steps, "The chapter's kernel": whole + f" --variant {variant}" * bool(variant)}
 
 
 def count(command: str, programs: Path) -> list[int]:
@@ -85,7 +89,7 @@ def block(root: Path, chapter: Path, shape: str, keys: Sequence[str]) -> str:
         named = dict(zip(COUNTS, counts))
         return [f"{named[key]:,}" if key in named else "" for key in keys]
 
-    command = f"./run {chapter.name[:2]} --cpu --counters --shape {shape}"
+    command = f"./run {chapter.name[:2]} --cpu --counters --shape {shape.partition(':')[0]}"
     command += "    # add --step N for a step" * (len(lines) > 1)
     header = ["On the emulator", *(COUNTS[key] for key in keys)]
     body = [[name, *cells(counts)] for name, counts in rows.items()]

@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
-# A compiler launcher that copies a chapter's object from the build in LADDER_BUILD, and runs the
+# A compiler launcher that copies an object from the build in LADDER_BUILD, and runs the
 # compiler only for a source that has none there. It is for a test that links kernels but runs none.
-# If LADDER_REUSED is set, it does so only for the chapters whose names start with that pattern.
+# If LADDER_REUSED is set, it does so only for the chapters whose names start with that pattern, and
+# otherwise for the core and the library too.
 set -euo pipefail
 
 previous=""
@@ -14,8 +15,10 @@ for word in "$@"; do
   previous=$word
 done
 
-if [[ ${source:-} =~ /(chapters/${LADDER_REUSED:-}[^/]+)/ && -n ${object:-} ]]; then
-  built=${LADDER_BUILD:?}/${BASH_REMATCH[1]}/CMakeFiles/${object##*CMakeFiles/}
+folders='chapters/[^/]+|common|library'
+[[ -z ${LADDER_REUSED:-} ]] || folders="chapters/${LADDER_REUSED}[^/]+"
+if [[ ${object:-} =~ (^|/)(($folders)/CMakeFiles/.*) && -n ${source:-} ]]; then
+  built=${LADDER_BUILD:?}/${BASH_REMATCH[2]}
   if [[ -f $built ]]; then
     [[ -z ${dependencies:-} ]] || echo "$object: ${source// /\\ }" >"$dependencies"
     exec cp "$built" "$object"

@@ -9,11 +9,11 @@
 
 namespace ladder {
 
-/// Returns whether this build has the fused kernel with this number in its family, in this type.
-/// With LADDER_FEW_FUSED_TILES it has only the even numbers, which the types take in turn.
-constexpr bool is_compiled([[maybe_unused]] bool is_fp16, [[maybe_unused]] int number) {
+/// Returns whether this build has the fused kernels of this width and type. With
+/// LADDER_FEW_FUSED_TILES each type has one width in every 64, and those include the largest tiles.
+constexpr bool is_compiled([[maybe_unused]] bool is_fp16, [[maybe_unused]] int block_n) {
 #ifdef LADDER_FEW_FUSED_TILES
-  return number % 4 == (is_fp16 ? 2 : 0);
+  return block_n % 64 == (is_fp16 ? 48 : 0);
 #else
   return true;
 #endif
@@ -23,7 +23,7 @@ namespace decode {
 
 /// Returns whether there are fused kernels for strips of this width.
 constexpr bool has_fused(bool is_fp16, int block_n) {
-  return block_n == max_block_n || is_compiled(is_fp16, block_n / block_n_step);
+  return block_n == max_block_n || is_compiled(is_fp16, block_n);
 }
 
 /// Runs any epilogue. A gated plan's `block_n` counts the gate weights and the up weights together.
@@ -38,9 +38,9 @@ namespace tile_scheduling {
 /// tile of one slab is cut in half along its columns, and a half must be a width too.
 constexpr bool has_fused(bool is_fp16, int slabs, int block_n, bool gated) {
   constexpr int widest_tall_gated = 160;  // A wider one has no registers left for the gate.
-  if (gated && slabs > 1 && block_n > widest_tall_gated) return false;
-  if (!gated || slabs > 1) return is_compiled(is_fp16, block_n / (block_n < fine_block_n ? 16 : 8));
-  return block_n % 16 == 0 && block_n >= 2 * subtile_cols && is_compiled(is_fp16, block_n / 16);
+  const bool can_halve =
+      slabs > 1 ? block_n <= widest_tall_gated : block_n % 16 == 0 && block_n >= 2 * subtile_cols;
+  return (!gated || can_halve) && is_compiled(is_fp16, block_n);
 }
 
 /// Returns whether a gate's value and its up value can meet in one thread under this plan. They do
