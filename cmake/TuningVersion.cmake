@@ -7,7 +7,7 @@ set(ladder_same_kernels
   538ea1e557e8=1fcbd1777422  # Chapter 07
   d7ee06b9fbc3=91d3b167315f  # Chapter 13
   28b12ae4cb26=f49655540f19  # Chapter 14
-  2aaa17d86e50=96171f33453d  # Chapter 15
+  ba23625722e5=96171f33453d  # Chapter 15
   8507fd13559d=bb75c032b9ba  # Chapter 17
   e3a98d8a1901=c04dad851b19  # Chapter 20
 )

@@ -96,11 +96,11 @@ class Consumer {
     return {corner.row + warpgroup_ * c_slabs * slab_rows, corner.col};
   }
 
-  /// Runs the mainloop that suits the layout. Chapter 24's gate takes no B that is K×N, and is slow
-  /// enough to want solo K tiles in every tile.
+  /// Runs the mainloop that suits the layout. Chapter 24's gate is slow enough to want solo K tiles
+  /// in every tile, and only its tall tiles swap A and B, as a B that is K×N needs.
   __device__ void multiply_tile(Accumulator<slabs, block_n>& acc, bool last) {
     const int solo_k_tiles = last || Epilogue::gated ? params_.solo_k_tiles : 0;
-    const bool k_is_row = !Epilogue::gated && params_.operands[0].k_is_row;
+    const bool k_is_row = (!Epilogue::gated || slabs > 1) && params_.operands[0].k_is_row;
     k_is_row ? mainloop<true>(acc, solo_k_tiles) : mainloop<false>(acc, solo_k_tiles);
   }
 

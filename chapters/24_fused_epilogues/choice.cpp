@@ -29,11 +29,13 @@ std::optional<Plan> fused(const Problem& problem, decode::Plan plan, bool /*repa
 
 std::optional<Plan> fused(const Problem& problem, tile_scheduling::Plan plan, bool /*repack*/) {
   using namespace tile_scheduling;
-  if (problem.gated ? problem.product.b_is_kn || !can_gate(plan) : !problem.tma_loads_residual) {
+  const production::Problem& product = problem.product;
+  const bool ups_aligned = !product.b_is_kn || product.n / 2 % vector_size<fp16> == 0;
+  if (problem.gated ? !can_gate(plan) || !ups_aligned : !problem.tma_loads_residual) {
     return std::nullopt;
   }
   for (; plan.block_n > 0; plan.block_n = block_n_for(plan.block_m, plan.block_n + 1)) {
-    if (has_fused(problem.product.is_fp16, plan.consumer_slabs(), plan.block_n, problem.gated)) {
+    if (has_fused(product.is_fp16, plan.consumer_slabs(), plan.block_n, problem.gated)) {
       return plan;
     }
   }

@@ -17,14 +17,16 @@ Choice chosen(int m, bool b_is_kn, int architecture, bool gated, bool tma_loads_
 
 TEST(FusedChoice, AGateGetsATileInWhichItMeetsItsUpValue) {
   for (const int m : {300, 512, 2053}) {
-    const auto plan = std::get<tile_scheduling::Plan>(chosen(m, false, 90, true).plan);
+    const auto plan = std::get<tile_scheduling::Plan>(chosen(m, m == 512, 90, true).plan);
     EXPECT_TRUE(can_gate(plan)) << m;
     EXPECT_TRUE(tile_scheduling::has_fused(false, plan.consumer_slabs(), plan.block_n, true)) << m;
   }
 }
 
 TEST(FusedChoice, WhatTheTiledKernelCannotDoGoesToAnother) {
-  EXPECT_TRUE(std::holds_alternative<portable::Plan>(chosen(512, true, 90, true).plan));
+  const Problem odd_ups{production::packed_problem(512, 2 * 4100, 4096, true, 90, h100), true,
+                        true};
+  EXPECT_TRUE(std::holds_alternative<portable::Plan>(choose(odd_ups).plan));
   EXPECT_TRUE(std::holds_alternative<decode::Plan>(chosen(512, false, 90, false, false).plan));
   EXPECT_TRUE(std::holds_alternative<portable::Plan>(chosen(512, false, 80, false).plan));
   EXPECT_TRUE(std::holds_alternative<production::Fixed>(chosen(512, false, 75, true).plan));

@@ -74,21 +74,21 @@ Status run_variant(const Choice& choice, const FusedGemm<T>& args, const Context
 }  // namespace
 
 template <typename T>
-Status gemm(const FusedGemm<T>& args, const Context& lent) {
-  if (const auto status = early_exit(args, lent)) return *status;
+Status gemm(const FusedGemm<T>& args, const Context& context) {
+  if (const auto status = early_exit(args, context)) return *status;
   if (is_plain(args)) {
-    return args.b_is_kn ? production::gemm_nn<T>({args.a, args.b, args.c}, lent)
-                        : production::gemm<T>({args.a, args.b, args.c}, lent);
+    return args.b_is_kn ? production::gemm_nn<T>({args.a, args.b, args.c}, context)
+                        : production::gemm<T>({args.a, args.b, args.c}, context);
   }
-  if (args.a.cols == 0) return basic_gemm(args, lent);
+  if (args.a.cols == 0) return basic_gemm(args, context);
   Problem problem = problem_of(args, SIZE_MAX);
   const Choice best = remembered_choice(problem);
   const std::size_t needed = production::workspace_bytes(problem.product, best);
-  if (needed == 0) return run(best, args, lent);
-  const Context context = with_workspace_apart(lent, args.epilogue);
-  problem.product.workspace_bytes = usable_workspace(args, context);
+  if (needed == 0) return run(best, args, context);
+  const Context apart = with_workspace_apart(context, args.epilogue);
+  problem.product.workspace_bytes = usable_workspace(args, apart);
   return run(needed <= problem.product.workspace_bytes ? best : remembered_choice(problem), args,
-             context);
+             apart);
 }
 
 template <typename T>

@@ -47,7 +47,7 @@ struct Gating : GateEpilogue {
 
 template <typename T>
 Status run_gating(const Plan& plan, const FusedGemm<T>& args, const Context& context) {
-  if (!can_gate(plan) || args.b_is_kn) return Status::refused("the plan cannot apply a gate");
+  if (!can_gate(plan)) return Status::refused("the plan cannot apply a gate");
   const tune::Machine gpu = machine();
   if (const Status status = check_plan(plan, args, gpu); !status.ok()) return status;
 
@@ -68,7 +68,7 @@ Status run_gating(const Plan& plan, const FusedGemm<T>& args, const Context& con
 
   Gating<T> epilogue{GateEpilogue(args.epilogue.gate), gates};
   AnyGemm<T> up_args = args;
-  up_args.b = args.b.from(n, 0);
+  up_args.b = args.b_is_kn ? args.b.from(0, n) : args.b.from(n, 0);
   describe_operand(epilogue.up, side, schedule, up_args, maps);
   epilogue.up.operands[side].offset = gates.operands[side].offset + half_bytes;
   if (!maps.status().ok()) return maps.status();

@@ -53,8 +53,8 @@ inline bool can_gate(const Plan& plan) {
 template <typename T>
 Status run_adding(const Plan& plan, const FusedGemm<T>& args, const Context& context);
 
-/// Applies a gate. The plan's tile counts the gate weights and the up weights together, and B must
-/// not be stored K×N.
+/// Applies a gate. The plan's tile counts the gate weights and the up weights together. If B is
+/// stored K×N, the up weights too must start on 16 bytes.
 template <typename T>
 Status run_gating(const Plan& plan, const FusedGemm<T>& args, const Context& context);
 
