@@ -18,7 +18,8 @@ using Plan = decltype(Choice::plan);
 /// The variants include this many of chapter 23's plans.
 constexpr int tiled_plans_to_tune = 16;
 
-// Each `fused` returns the plan, widened if need be to a tile that has a fused kernel, or nothing.
+// Each `fused` returns the plan with the next wider tile that has a fused kernel, or else with the
+// widest, or nothing.
 
 std::optional<Plan> fused(const Problem& problem, decode::Plan plan, bool /*repack*/) {
   while (!decode::has_fused(problem.product.is_fp16, plan.block_n)) {
@@ -34,12 +35,15 @@ std::optional<Plan> fused(const Problem& problem, tile_scheduling::Plan plan, bo
   if (problem.gated ? !can_gate(plan) || !ups_aligned : !problem.tma_loads_residual) {
     return std::nullopt;
   }
-  for (; plan.block_n > 0; plan.block_n = block_n_for(plan.block_m, plan.block_n + 1)) {
-    if (has_fused(product.is_fp16, plan.consumer_slabs(), plan.block_n, problem.gated)) {
-      return plan;
-    }
+  const int wanted = plan.block_n;
+  std::optional<Plan> found;
+  for (plan.block_n = block_n_for(plan.block_m, plan.swap_ab ? 1 : subtile_cols); plan.block_n > 0;
+       plan.block_n = block_n_for(plan.block_m, plan.block_n + 1)) {
+    if (!has_fused(product.is_fp16, plan.consumer_slabs(), plan.block_n, problem.gated)) continue;
+    found = plan;
+    if (plan.block_n >= wanted) break;
   }
-  return std::nullopt;
+  return found;
 }
 
 std::optional<Plan> fused(const Problem& problem, const portable::Plan& plan, bool repack) {

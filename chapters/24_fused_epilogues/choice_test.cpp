@@ -16,8 +16,8 @@ Choice chosen(int m, bool b_is_kn, int architecture, bool gated, bool tma_loads_
 }
 
 TEST(FusedChoice, AGateGetsATileInWhichItMeetsItsUpValue) {
-  for (const int m : {300, 512, 2053}) {
-    const auto plan = std::get<tile_scheduling::Plan>(chosen(m, m == 512, 90, true).plan);
+  for (const int m : {300, 512, 2053, 8192}) {
+    const auto plan = std::get<tile_scheduling::Plan>(chosen(m, m % 512 == 0, 90, true).plan);
     EXPECT_TRUE(can_gate(plan)) << m;
     EXPECT_TRUE(tile_scheduling::has_fused(false, plan.consumer_slabs(), plan.block_n, true)) << m;
   }
