@@ -13,7 +13,7 @@ namespace kernel_ladder {
 
 // kernel_ladder/binding.py mirrors these types.
 
-enum class Function : std::uint8_t { linear, linear_fp8, quantize, rmsnorm, rmsnorm_quantize };
+enum class Callee : std::uint8_t { linear, linear_fp8, quantize, rmsnorm, rmsnorm_quantize };
 enum class Dtype : std::uint8_t { absent, fp16, bf16, fp32, e4m3, e4m3fnuz };
 
 constexpr int most_operands = 7;
@@ -31,7 +31,7 @@ struct Layout {
 struct Request {
   std::array<Layout, most_operands> operands;
   int device;
-  Function function;
+  Callee function;
   bool pdl;
   bool in_place;
   Gate gate;
@@ -127,16 +127,15 @@ Norm<T> norm(const Request& request, const Operands& operands, const Operand& ne
 template <typename T>
 std::int64_t run(const Request& request, const Operands& operands, const Context& context) {
   const Operand& x = operands[0];
-  if (request.function == Function::linear) return multiply<T>(request, operands, context);
-  if (request.function == Function::rmsnorm) {
+  if (request.function == Callee::linear) return multiply<T>(request, operands, context);
+  if (request.function == Callee::rmsnorm) {
     const std::size_t out = request.in_place ? 0 : 3;
     return answer(
         rmsnorm(x, norm<T>(request, operands, operands[out + 1]), operands[out], context));
   }
   if constexpr (!std::is_same_v<T, float>) {
-    if (request.function == Function::linear_fp8)
-      return multiply_fp8<T>(request, operands, context);
-    if (request.function == Function::quantize) {
+    if (request.function == Callee::linear_fp8) return multiply_fp8<T>(request, operands, context);
+    if (request.function == Callee::quantize) {
       return answer(
           quantize(Matrix<const T>(x), request.blocks, operands[1], operands[2], context));
     }
@@ -162,7 +161,7 @@ extern "C" std::int64_t ladder_submit(const Request& request, const Addresses& a
   const Context context{addresses.stream, request.pdl, addresses.workspace,
                         addresses.workspace_bytes};
   // An FP8 product takes its type from its output, and every other function from its input.
-  const bool fp8 = request.function == Function::linear_fp8;
+  const bool fp8 = request.function == Callee::linear_fp8;
   const Dtype dtype = (fp8 ? operands.back() : operands.front()).dtype;
   if (dtype == Dtype::fp16) return run<fp16>(request, operands, context);
   if (dtype == Dtype::bf16) return run<bf16>(request, operands, context);
