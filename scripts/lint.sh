@@ -48,7 +48,7 @@ cuda=$(dirname "$(dirname "$(readlink -f "$(command -v "$CUDACXX")")")")
 mkdir -p "$build_dir/lint" && touch "$build_dir/lint/curand_mtgp32_kernel.h"
 # clang cannot read nvcc's command lines, so .cu files get their own.
 as_cuda=(-x cuda --cuda-host-only -nocudalib "--cuda-path=$cuda" -Wno-unknown-cuda-version
-  -std=c++20 -I. -Idocs/example -isystem "$cuda/include/cccl" -idirafter "$build_dir/lint")
+  -std=c++20 -DLADDER_FEW_FUSED_TILES -I. -Idocs/example -isystem "$cuda/include/cccl" -idirafter "$build_dir/lint")
 # Half of a file's time would go to parsing the system's headers, so those are precompiled.
 printf '#include <%s>\n' array cuda.h cuda/ptx cuda_bf16.h cuda_fp16.h optional vector |
   clang-22 "${as_cuda[@]}" -fsyntax-only -Xclang -emit-pch -Xclang -o -Xclang "$build_dir/lint/cuda.pch" -

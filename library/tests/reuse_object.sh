@@ -17,8 +17,8 @@ done
 
 folders='chapters/[^/]+|common|library'
 [[ -z ${LADDER_REUSED:-} ]] || folders="chapters/${LADDER_REUSED}[^/]+"
-if [[ ${object:-} =~ (^|/)(($folders)/CMakeFiles/.*) && -n ${source:-} ]]; then
-  built=${LADDER_BUILD:?}/${BASH_REMATCH[2]}
+if [[ ${source:-} =~ /($folders)/ && -n ${object:-} ]]; then
+  built=${LADDER_BUILD:?}/${BASH_REMATCH[1]}/CMakeFiles/${object##*CMakeFiles/}
   if [[ -f $built ]]; then
     [[ -z ${dependencies:-} ]] || echo "$object: ${source// /\\ }" >"$dependencies"
     exec cp "$built" "$object"
