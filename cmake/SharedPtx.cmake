@@ -24,3 +24,11 @@ foreach(maker IN LISTS ladder_architectures)
     endif()
   endforeach()
 endforeach()
+
+# Such a build is for testing, so ptxas need not optimise either. A kernel for sm_90a is left out,
+# because only its optimised code shows whether it spills.
+if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+  set(for_hopper "$<IN_LIST:90a-real,$<TARGET_PROPERTY:CUDA_ARCHITECTURES>>")
+  target_compile_options(ladder_options INTERFACE
+    "$<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<NOT:${for_hopper}>>:-Xptxas=--Ofast-compile=max>")
+endif()

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "chapters/15_production_shapes/cost_model.hpp"
+#include "common/core/device.hpp"
 #include "hopper/kernel.hpp"
 #include "portable/kernel.hpp"
 
@@ -76,7 +77,13 @@ std::multimap<double, Choice> ranked(Problem problem, int architecture) {
   const std::size_t room =
       std::min(product.workspace_bytes, product.repack_bytes + max_partials_bytes);
   std::multimap<double, Choice> all;
-  for (const Choice& plain : candidates(product)) {
+  std::vector<Choice> plans = candidates(product);
+  // Without chapter 23's tiles a large product would have no Hopper plan, so it gets wide strips.
+  if (!problem.tma_loads_residual && architecture == hopper && !product.b_is_kn && product.m > 0 &&
+      product.n > 0) {
+    plans.push_back({decode::Plan{decode::max_block_n, 1, true}, product.repack_bytes > 0});
+  }
+  for (const Choice& plain : plans) {
     const auto widen = [&](const auto& plan) { return fused(problem, plan, plain.repack); };
     const std::optional<Plan> plan = std::visit(widen, plain.plan);
     if (!plan) continue;
