@@ -13,7 +13,7 @@ from torch import nn
 
 from kernel_ladder import accelerate_modules as ours
 from kernel_ladder.accelerate_modules import Swapped, is_swapped
-from kernel_ladder.accelerate_products import SCALE_BLOCK
+from kernel_ladder.shapes import SCALE_BLOCK
 
 FP8_LINEAR = "transformers.integrations.finegrained_fp8.FP8Linear"
 PARTS = ("RMSNorm", "MLP", "Attention", "DecoderLayer")

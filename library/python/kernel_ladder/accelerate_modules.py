@@ -21,7 +21,6 @@ from torch.nn.modules import module as all_modules
 
 import kernel_ladder as kl
 from kernel_ladder.accelerate_products import (
-    SCALE_BLOCK,
     Norm,
     Product,
     is_plain,
@@ -33,6 +32,7 @@ from kernel_ladder.accelerate_products import (
     stacked_product_of,
 )
 from kernel_ladder.accelerate_weights import stack
+from kernel_ladder.shapes import SCALE_BLOCK
 
 ACTIVATIONS = {
     ("torch.nn.modules.activation", "SiLU"): "silu",

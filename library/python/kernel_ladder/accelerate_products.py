@@ -10,8 +10,7 @@ from torch import Tensor, nn
 
 import kernel_ladder as kl
 from kernel_ladder.accelerate_weights import stacked
-
-SCALE_BLOCK = 128
+from kernel_ladder.shapes import SCALE_BLOCK
 
 # These are plain tuples because they are made at every call.
 Product = tuple[Tensor, Optional[Tensor], Optional[Tensor]]  # The weight, bias and FP8 scales.
@@ -50,8 +49,11 @@ def product_of(layer: nn.Module, dtype: torch.dtype) -> Product | None:
 def stacked_product_of(layers: Sequence[nn.Module], dtype: torch.dtype) -> Product | None:
     """The operands of one product whose result is the layers' results side by side."""
     products: list[Any] = [product_of(layer, dtype) for layer in layers]
-    if len(products) == 1 or None in products:
-        return None if None in products else products[0]
+    if None in products:
+        return None
+    if len(products) == 1:
+        only: Product = products[0]
+        return only
     operands: list[Any] = []
     for parts in zip(*products):
         absent = sum([part is None for part in parts])
