@@ -60,6 +60,28 @@ Matrix<T> column_major(T* data, std::int64_t rows, std::int64_t cols) {
   return {data, rows, cols, rows, Order::column_major};
 }
 
+/// A view of `count` matrices like `first`, such as the weights of a layer's experts.
+template <typename T>
+struct Stack {
+  Matrix<T> first;
+  std::int64_t count = 0;
+  std::int64_t step = 0;  ///< Elements from the start of one matrix to the start of the next.
+
+  /// Any stack can be an input.
+  template <typename U, typename = std::enable_if_t<std::is_same_v<U, const T>>>
+  operator Stack<U>() const {
+    return {first, count, step};
+  }
+};
+
+/// `count` packed row-major matrices, one after another: a contiguous [count, rows, cols] tensor.
+template <typename T>
+Stack<T> row_major_stack(T* data, std::int64_t count, std::int64_t rows, std::int64_t cols) {
+  // Unsigned numbers cannot overflow, so sizes that are too large reach the call that refuses them.
+  const auto step = static_cast<std::uint64_t>(rows) * static_cast<std::uint64_t>(cols);
+  return {row_major(data, rows, cols), count, static_cast<std::int64_t>(step)};
+}
+
 /// Success, or why the work was not queued.
 struct [[nodiscard]] Status {
   enum class Code : std::uint8_t {
@@ -177,6 +199,31 @@ std::size_t gemm_fp8_workspace_bytes(std::int64_t m, std::int64_t n, std::int64_
 /// repack rows that do not start on 16 bytes. It is 0 if they all do, and on any GPU but a Hopper.
 /// `gemm_fp8` works without it, but several times more slowly, and its last bits may then differ.
 std::size_t gemm_fp8_repack_bytes(Matrix<const e4m3> a, Matrix<const e4m3> b);
+
+/// The product of a mixture-of-experts layer, in one launch: C[group e] = A[group e] · B[e]ᵀ. The
+/// rows of A[M,K] and C[M,N] are sorted by expert, with no padding, and `b` holds each expert's
+/// row-major N×K weights. With a gate it holds 2N×K, as in an `Epilogue`. From sm_80.
+///
+/// `ends` points to `b.count` integers in GPU memory, the `offs` of `torch._grouped_mm`: group e
+/// ends before row `ends[e]`, and starts where the group before it ended. The host never reads
+/// them, so one captured graph serves any routing, and any values have a meaning:
+/// - A group may be empty. Its expert's weights are then not read.
+/// - An end that is negative, or less than one before it, gives an empty group. The next group
+///   starts at the largest end so far.
+/// - An end above M counts as M.
+/// - The rows of C past the last group become zero.
+Status grouped_gemm(Matrix<const fp16> a, Stack<const fp16> b, const std::int32_t* ends, Gate gate,
+                    Matrix<fp16> c, const Context& context = {});
+/// The same in bf16.
+Status grouped_gemm(Matrix<const bf16> a, Stack<const bf16> b, const std::int32_t* ends, Gate gate,
+                    Matrix<bf16> c, const Context& context = {});
+
+/// `grouped_gemm` in block-scaled FP8, multiplied `fast`. `a_scale` is M × ⌈K/128⌉, in either
+/// order. `b_scale` has a row-major matrix for each expert, with a scale for each 128×128 block of
+/// its weights. With a gate, N must be a multiple of 128. From sm_89.
+Status grouped_gemm_fp8(Matrix<const e4m3> a, Stack<const e4m3> b, Matrix<const float> a_scale,
+                        Stack<const float> b_scale, const std::int32_t* ends, Gate gate,
+                        Matrix<bf16> c, const Context& context = {});
 
 /// x ≈ values ∘ scales, with a scale for each 1×128 block: the A of `gemm_fp8`. `scales` is
 /// rows × ⌈cols/128⌉, in either order, and each is finite and positive. An infinity becomes NaN,
