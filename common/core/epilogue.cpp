@@ -16,12 +16,7 @@ template <typename T>
 std::optional<Status> settle_fused(GemmSizes sizes, const Epilogue<T>& epilogue, const Matrix<T>& c,
                                    const Context& context) {
   if (const Status status = check(epilogue, c); !status.ok()) return status;
-  if (epilogue.gated()) {
-    if (sizes.b_n != std::int64_t{2} * c.cols) {
-      return Status::refused("a gated product's B needs two rows for each column of C");
-    }
-    sizes.b_n = c.cols;
-  }
+  if (const Status status = settle_gate(epilogue.gate, sizes, c.cols); !status.ok()) return status;
   // With K = 0 the product is zero, but the addends remain, so C must not just be cleared.
   if (epilogue.adds() && sizes.a_k == 0 && sizes.b_k == 0) sizes.a_k = sizes.b_k = 1;
   return settle_sizes(sizes, c.data, Footprint(c), context);
@@ -29,12 +24,27 @@ std::optional<Status> settle_fused(GemmSizes sizes, const Epilogue<T>& epilogue,
 
 }  // namespace
 
+Status settle_gate(Gate gate, GemmSizes& sizes, int c_cols) {
+  if (gate > Gate::gelu_tanh) return Status::refused("the gate is none of those that are named");
+  if (gate == Gate::none) return {};
+  if (sizes.b_n != std::int64_t{2} * c_cols) {
+    return Status::refused("a gated product's B needs two rows for each column of C");
+  }
+  sizes.b_n = c_cols;
+  return {};
+}
+
+Status check_gated_scales(Gate gate, int c_cols) {
+  if (gate == Gate::none || c_cols % scale_block == 0) return {};
+  return Status::refused("a gated FP8 product's C needs a multiple of 128 columns");
+}
+
 template <typename T>
 Status check(const Epilogue<T>& epilogue, const Matrix<T>& c) {
-  const auto& [bias, residual, gate] = epilogue;
+  const auto& bias = epilogue.bias;
+  const auto& residual = epilogue.residual;
   const Status status = check_operands({Footprint(bias), Footprint(residual)}, Footprint(c));
   if (!status.ok()) return status;
-  if (gate > Gate::gelu_tanh) return Status::refused("the gate is none of those that are named");
   if (epilogue.gated() && (is_given(bias) || is_given(residual))) {
     return Status::refused("a gated product takes no bias and no residual");
   }
@@ -64,9 +74,8 @@ std::optional<Status> early_exit(const FusedScaledGemm<T>& args, const Context& 
   const Status status = check_scaled_operands(Footprint(args.a), Footprint(args.b), args.a_scale,
                                               args.b_scale, Footprint(args.c), sizes);
   if (!status.ok()) return status;
-  if (args.epilogue.gated() && args.c.cols % scale_block != 0) {
-    return Status::refused("a gated FP8 product's C needs a multiple of 128 columns");
-  }
+  const Status gated = check_gated_scales(args.epilogue.gate, args.c.cols);
+  if (!gated.ok()) return gated;
   return settle_fused(sizes, args.epilogue, args.c, context);
 }
 

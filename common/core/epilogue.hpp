@@ -63,6 +63,13 @@ std::optional<Status> early_exit(const FusedScaledGemm<T>& args, const Context& 
 template <typename T>
 Status check(const Epilogue<T>& epilogue, const Matrix<T>& c);
 
+/// Refuses a gate that has no name, or whose B has not two rows for each of C's `c_cols` columns.
+/// Otherwise it leaves in `sizes` those of the plain product that has the same C.
+Status settle_gate(Gate gate, GemmSizes& sizes, int c_cols);
+
+/// Refuses a gated FP8 product whose gate weights and up weights would share a scale.
+Status check_gated_scales(Gate gate, int c_cols);
+
 /// Returns the context, without its workspace if that overlaps the epilogue's operands. A launcher
 /// that uses a workspace starts with this, and can then treat it as a plain product would.
 template <typename T>

@@ -6,18 +6,29 @@
 
 #include "common/core/checks.hpp"
 #include "common/core/gemm.hpp"
+#include "common/core/stack.hpp"
 #include "common/core/workspace.hpp"
 #include "common/tile/swizzle.hpp"
 
 namespace ladder {
 
+/// A tensor map holds strides of fewer bytes than this.
+constexpr std::int64_t tma_pitch_limit = std::int64_t{1} << 40;
+
 /// Returns whether TMA can address this matrix. Its rows must start on 16-byte boundaries, must not
 /// overlap, and must have a stride that a tensor map can hold.
 template <typename T>
 bool tma_can_address(const Matrix<T>& matrix) {
-  constexpr std::int64_t pitch_limit = std::int64_t{1} << 40;
   return matrix.rows_aligned() && matrix.stride >= matrix.cols &&
-         matrix.stride < pitch_limit / static_cast<std::int64_t>(sizeof(T));
+         matrix.stride < tma_pitch_limit / static_cast<std::int64_t>(sizeof(T));
+}
+
+/// Returns whether TMA can address this stack, whose matrices must also follow each other.
+template <typename T>
+bool tma_can_address(const Stack<T>& stack) {
+  const bool apart = stack.step >= stack.first.rows * stack.first.stride &&
+                     stack.step < tma_pitch_limit / static_cast<std::int64_t>(sizeof(T));
+  return tma_can_address(stack.first) && stack.rows_aligned() && (stack.count == 1 || apart);
 }
 
 /// Returns whether TMA can store all of this matrix. It writes whole vectors, so a row must also
@@ -52,10 +63,18 @@ class TensorMaps {
     static_assert(sizeof(T) <= 2, "a swizzled tile holds 8-bit or 16-bit elements");
     if (tma_can_address(matrix))
       return recall({Footprint(matrix), box_rows, row_bytes, promotion}, matrix.data);
-    status_ = Status::refused(
-        "TMA needs separate rows that start on 16-byte boundaries: an aligned pointer, and a row "
-        "stride that is a multiple of 16 bytes (chapters 15 and 16 take any)");
-    return {};
+    return refuse();
+  }
+
+  /// Returns a tensor map of three dimensions, whose boxes each lie in one matrix of the stack
+  /// (chapter 25). Below that matrix's last row a box has zeros, and not the next matrix's rows.
+  template <typename T>
+  CUtensorMap describe(const Stack<T>& stack, int box_rows, L2Promotion promotion) {
+    if (!tma_can_address(stack)) return refuse();
+    const std::int64_t step = stack.count == 1 ? stack.first.rows * stack.first.stride : stack.step;
+    return recall(
+        {Footprint(stack.first), box_rows, swizzle_row_bytes, promotion, stack.count, step},
+        stack.first.data);
   }
 
   [[nodiscard]] Status status() const { return status_; }
@@ -67,10 +86,13 @@ class TensorMaps {
     int box_rows;
     int row_bytes;
     L2Promotion promotion;
+    int matrices = 0;  ///< A stack's count and step, or 0 for a map of two dimensions.
+    std::int64_t step = 0;
 
     bool operator==(const Description&) const = default;
   };
 
+  CUtensorMap refuse();
   CUtensorMap recall(const Description& description, const void* data);
   CUtensorMap encode(const Description& description, const void* data);
 
