@@ -111,7 +111,9 @@ void record(benchmark::State& state, const Job& job, const Result& result) {
 }
 
 /// The steps that are timed beside this form at this shape, if any.
-std::vector<Step> steps_at(const Chapter& chapter, const Form& form, const Shape& shape) {
+std::vector<Step> steps_at(const Gpu& gpu, const Chapter& chapter, const Form& form,
+                           const Shape& shape) {
+  if (!gpu.lacks(chapter.folder.steps_need).empty()) return {};
   const bool listed = shape == chapter.shape_by_default(*form.job) ||
                       std::ranges::count(chapter.step_shapes, shape) > 0;
   return listed && &form == chapter.forms.data() ? chapter.steps : std::vector<Step>{};
@@ -138,8 +140,9 @@ void run(benchmark::State& state, const Gpu& gpu, const Chapter& chapter, const 
       extras.push_back({{"read_us", floor->launch}});
     }
   }
-  const Result result = time_with_steps(
-      gpu, testbed, timer, {kernel}, steps_at(chapter, form, shape), rested, default_seed, extras);
+  const Result result =
+      time_with_steps(gpu, testbed, timer, {kernel}, steps_at(gpu, chapter, form, shape), rested,
+                      default_seed, extras);
   record(state, job, result);
   if (chapter.study && &form == chapter.forms.data() && shape == chapter.shape_by_default(job)) {
     int number = 0;

@@ -11,7 +11,8 @@ if(LADDER_PROGRAMS)
 endif()
 
 # ladder_chapter(NEEDS <architecture> [TUNABLE] [GPU_ONLY] [USES <chapter>...]
-#                [PART <folder> <architecture>...] [PORTABLE_STEPS <count>] [SWEEPS <flags>...])
+#                [PART <folder> <architecture>...] [SWEEPS <flags>...]
+#                [STEPS_NEED <architecture>] [PORTABLE_STEPS <count>])
 #
 # Makes the calling folder a chapter: its kernels (every source but main.cpp, study.cpp and
 # *_test.cpp), its program, its place in the benchmark and its tests. NEEDS 80 means sm_80 or later,
@@ -20,9 +21,11 @@ endif()
 # Each PART is a folder of further kernels, which need a later architecture than the chapter does.
 # A GPU_ONLY chapter uses something that the emulator lacks, and gets no NAME.cpu.
 # The kernels in steps/N_name.cu go into the programs and the benchmark, but not into the library.
-# They have the chapter's needs, but for the first PORTABLE_STEPS, which run on any GPU.
+# They have the chapter's needs unless STEPS_NEED says otherwise, and the first PORTABLE_STEPS run
+# on any GPU.
 function(ladder_chapter)
-  cmake_parse_arguments(PARSE_ARGV 0 chapter "TUNABLE;GPU_ONLY" "NEEDS;PORTABLE_STEPS" "USES;PART;SWEEPS")
+  cmake_parse_arguments(PARSE_ARGV 0 chapter "TUNABLE;GPU_ONLY" "NEEDS;STEPS_NEED;PORTABLE_STEPS"
+                        "USES;PART;SWEEPS")
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME name)
 
   file(GLOB sources CONFIGURE_DEPENDS *.cu *.cpp)
@@ -43,6 +46,11 @@ function(ladder_chapter)
     list(APPEND used_kernels ${name}_${part}_kernels)
     list(APPEND used_folders chapters/${name}/${part})
   endwhile()
+  if(NOT chapter_STEPS_NEED)
+    set(chapter_STEPS_NEED "${chapter_NEEDS}")
+  endif()
+  ladder_needs("${chapter_STEPS_NEED}")
+  set(steps_need LADDER_STEPS_NEED=${needs_number} LADDER_STEPS_NEED_EXACTLY=${needs_exactly})
   ladder_needs("${chapter_NEEDS}")
   add_library(${name}_kernels STATIC ${sources})
   set_target_properties(${name}_kernels PROPERTIES CUDA_ARCHITECTURES "${needs_architectures}")
@@ -72,13 +80,13 @@ function(ladder_chapter)
   target_compile_definitions(${name}_registration PRIVATE
     LADDER_CHAPTER="${name}" LADDER_NEEDS=${needs_number} LADDER_NEEDS_EXACTLY=${needs_exactly}
     LADDER_SOURCE_HASH="${hash}" LADDER_EMULATED=${emulated}
-    LADDER_PORTABLE_STEPS=${chapter_PORTABLE_STEPS})
+    LADDER_PORTABLE_STEPS=${chapter_PORTABLE_STEPS} ${steps_need})
 
   file(GLOB step_sources CONFIGURE_DEPENDS steps/*.cu)
   set(compiled ${name}_kernels)
   if(step_sources)
     list(SUBLIST step_sources ${chapter_PORTABLE_STEPS} -1 own_steps)
-    ladder_steps(${name}_steps ${chapter_NEEDS} ${emulated} ${own_steps})
+    ladder_steps(${name}_steps ${chapter_STEPS_NEED} ${emulated} ${own_steps})
     list(PREPEND compiled ${name}_steps)
   endif()
   if(chapter_PORTABLE_STEPS)
@@ -158,7 +166,7 @@ function(ladder_mains_as_one)
   target_link_libraries(ladder_mains PRIVATE ladder_harness)
   target_compile_definitions(ladder_mains PRIVATE
     LADDER_CHAPTER="" LADDER_NEEDS=0 LADDER_NEEDS_EXACTLY=false LADDER_SOURCE_HASH="" LADDER_EMULATED=false
-    LADDER_PORTABLE_STEPS=0)
+    LADDER_PORTABLE_STEPS=0 LADDER_STEPS_NEED=0 LADDER_STEPS_NEED_EXACTLY=false)
   ladder_compile_as_one(ladder_mains)
   # Editors already have each file's command from its own chapter.
   set_target_properties(ladder_mains_files PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

@@ -19,7 +19,8 @@ struct Folder {
   Needs needs;
   std::string_view source_hash;  ///< A tunable chapter's version, which its stored winners carry.
   bool emulated = false;         ///< Whether NAME.cpu is built together with the program.
-  int portable_steps = 0;  ///< The first steps, this many, run on any GPU, whatever `needs` says.
+  int portable_steps = 0;    ///< The first steps, this many, run on any GPU, whatever `needs` says.
+  Needs steps_need = needs;  ///< The GPUs that can run the other steps.
 };
 
 /// A chapter's launcher for one element type.

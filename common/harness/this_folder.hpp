@@ -7,10 +7,8 @@
 namespace ladder {
 
 /// The chapter being compiled, from its folder's name and its CMakeLists.txt.
-constexpr Folder this_folder{LADDER_CHAPTER,
-                             {LADDER_NEEDS, LADDER_NEEDS_EXACTLY},
-                             LADDER_SOURCE_HASH,
-                             LADDER_EMULATED,
-                             LADDER_PORTABLE_STEPS};
+constexpr Folder this_folder{LADDER_CHAPTER,        {LADDER_NEEDS, LADDER_NEEDS_EXACTLY},
+                             LADDER_SOURCE_HASH,    LADDER_EMULATED,
+                             LADDER_PORTABLE_STEPS, {LADDER_STEPS_NEED, LADDER_STEPS_NEED_EXACTLY}};
 
 }  // namespace ladder

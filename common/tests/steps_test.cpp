@@ -59,12 +59,21 @@ TEST_F(Steps, AreCountedFromOne) {
 }
 
 TEST_F(Steps, RunOnAnOlderGpuThanTheirChapterOnlyIfTheyArePortable) {
-  chapter.folder.needs = {90, true};
+  chapter.folder.needs = chapter.folder.steps_need = {90, true};
   chapter.folder.portable_steps = 1;
   const Gpu turing{"Card", 75};
   EXPECT_EQ(turing.lacks(parse({"--step", "1"}).needs(chapter)), "");
   EXPECT_THAT(turing.lacks(parse({"--step", "2"}).needs(chapter)), HasSubstr("sm_75"));
   EXPECT_THAT(turing.lacks(parse({"--steps"}).needs(chapter)), HasSubstr("sm_75"));
+}
+
+TEST_F(Steps, MayNeedALaterGpuThanTheirChapter) {
+  chapter.folder.needs = {80};
+  chapter.folder.steps_need = {90, true};
+  const Gpu ampere{"Card", 80};
+  EXPECT_EQ(ampere.lacks(parse({}).needs(chapter)), "");
+  EXPECT_THAT(ampere.lacks(parse({"--step", "1"}).needs(chapter)), HasSubstr("Hopper"));
+  EXPECT_THAT(ampere.lacks(parse({"--steps"}).needs(chapter)), HasSubstr("Hopper"));
 }
 
 TEST_F(Steps, MayRefuseAShapeButNotGetItWrong) {

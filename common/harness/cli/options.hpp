@@ -34,12 +34,13 @@ struct Options {
   const Step* step = nullptr;  ///< The one that `--step` runs in place of the chapter's kernel.
   bool all_steps = false;
 
-  /// The GPUs that can run what was asked for. A portable step needs less than its chapter.
+  /// The GPUs that can run what was asked for. A step may need less than its chapter, or more.
   [[nodiscard]] Needs needs(const Chapter& chapter) const {
+    if (step == nullptr && !all_steps) return chapter.folder.needs;
     constexpr Needs any_gpu{75};
     const bool portable =
         step != nullptr && step - chapter.steps.data() < chapter.folder.portable_steps;
-    return portable ? any_gpu : chapter.folder.needs;
+    return portable ? any_gpu : chapter.folder.steps_need;
   }
 
   /// What a report calls a kernel that has no variants.
