@@ -72,9 +72,9 @@ class TensorMaps {
   CUtensorMap describe(const Stack<T>& stack, int box_rows, L2Promotion promotion) {
     if (!tma_can_address(stack)) return refuse();
     const std::int64_t step = stack.count == 1 ? stack.first.rows * stack.first.stride : stack.step;
-    return recall(
-        {Footprint(stack.first), box_rows, swizzle_row_bytes, promotion, stack.count, step},
-        stack.first.data);
+    const Description description{
+        Footprint(stack.first), box_rows, swizzle_row_bytes, promotion, stack.count, step};
+    return recall(description, stack.first.data);
   }
 
   [[nodiscard]] Status status() const { return status_; }
