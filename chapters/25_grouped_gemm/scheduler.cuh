@@ -26,6 +26,7 @@ struct Tile {
   int row;   ///< Its first row in A and in C.
   int rows;  ///< At least 1. No row of it lies outside the group. 0 says that no tile is left.
   int col;   ///< Its first column in C, which is a row of the expert's weights.
+  bool whole_group = false;  ///< It has all its group's rows, so no other tile reads its weights.
 };
 
 /// Returns `combine` of the values of this lane and all the lanes below it: an inclusive scan.
@@ -88,7 +89,7 @@ class GroupScheduler {
 
   /// Returns tile `index` of the group of `rows` rows from `start` on.
   [[nodiscard]] __device__ Tile tile_in_group(int expert, int start, int rows, int index) const {
-    if (rows <= shape_.max_rows) return {expert, start, rows, index * shape_.cols};
+    if (rows <= shape_.max_rows) return {expert, start, rows, index * shape_.cols, true};
 
     // Tiles that run at the same time share their weights, as in chapter 13's rasterization.
     const int row_tiles = ceil_div(rows, shape_.max_rows);

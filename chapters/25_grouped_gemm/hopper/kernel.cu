@@ -1,0 +1,115 @@
+/// @file
+/// Chapter 25's kernel for Hopper: many experts, one launch.
+///
+/// A and B are swapped, as in chapter 14: an expert's weights are wgmma's A, and its tokens are
+/// wgmma's narrow side. What is new is that the GPU chooses each tile's width, from 8 tokens up, when
+/// it has read the groups' ends. So the same kernel streams the weights of an expert with one token,
+/// and keeps the tensor cores busy for an expert with thousands.
+
+#include "common/core/launch.cuh"
+#include "common/ptx/griddepcontrol.cuh"
+#include "common/tile/tensor_map.hpp"
+#include "epilogue.cuh"
+#include "producer.cuh"
+
+namespace ladder::grouped_gemm::wgmma {
+namespace {
+
+#ifndef X_REGS
+#define X_REGS 232
+#endif
+constexpr int producer_registers = 504 - 2 * X_REGS;
+constexpr int consumer_registers = X_REGS;
+static_assert(ptx::registers_suffice(producer_registers, max_consumers, consumer_registers));
+
+/// A consumer multiplies and stores each tile in the queue. It has time to spare while the first
+/// one loads, in which it helps to clear the rows that no group has.
+template <typename Args>
+__device__ __forceinline__ void consume(Shared<Args>& shared, const Params<Args>& params, int warp) {
+  const int warps = params.consumers * ptx::warpgroup_warps;
+  clear_rows_past_groups(params.args.ends, params.args.c, blockIdx.x * warps + warp,
+                         gridDim.x * warps);
+  const int index = warp / ptx::warpgroup_warps;
+  Consumer<Args> consumer(shared, params, index);
+  Accumulator<Args> acc = {};
+  PipelineState in_queue;
+  for (Tile tile; shared.queue.pop(in_queue, tile);) {
+    consumer.multiply(acc, tile.rows);
+    if (!(params.flags & 16)) store_tile(acc, params, tile, index, consumer.last_stage());
+    consumer.release();
+  }
+}
+
+/// A block's first warpgroup holds the scheduler and the producers, and its consumers follow.
+template <typename Args>
+__global__ void __launch_bounds__((max_consumers + 1) * ptx::warpgroup_size, 1)
+    grouped_kernel(const __grid_constant__ Params<Args> params) {
+  auto& shared = ptx::keep_address(shared_memory<Shared<Args>>());
+  const int warp = ptx::warp_index();
+  const int consumer_warps = params.consumers * ptx::warpgroup_warps;
+  shared.pipeline.init(consumer_warps, is_scaled<Args> ? 1 + warp_size : 1);
+  shared.queue.init(consumer_warps + (is_scaled<Args> ? 2 : 1));
+  if (warp == 2 && ptx::elect_sync()) ptx::prefetch_tensormap(params.weights);
+  if (warp == 3 && ptx::elect_sync()) ptx::prefetch_tensormap(params.tokens[0]);
+  __syncthreads();
+  ptx::griddepcontrol_wait_and_launch_dependents();
+
+  if (warp < ptx::warpgroup_warps) {
+    ptx::setmaxnreg_dec<producer_registers>();
+    if (warp == 0) schedule(shared, params);
+    if (warp == 1) produce_operands(shared, params);
+    if constexpr (is_scaled<Args>) {
+      if (warp == 2) produce_scales(shared, params);
+    }
+  } else {
+    ptx::setmaxnreg_inc<consumer_registers>();
+    consume(shared, params, warp - ptx::warpgroup_warps);
+  }
+}
+
+/// Works out the kernel's parameters. `maps` then says whether TMA can address the operands.
+template <typename Args>
+Params<Args> params_for(const Plan& plan, const Args& args, TensorMaps& maps) {
+  const bool gated = args.gate != Gate::none;
+  const int half_rows = plan.consumers * slab_rows;
+  const int stage_bytes = (2 * half_rows + plan.max_width) * swizzle_row_bytes;
+  const int room = hopper_max_shared_bytes - sizeof(Shared<Args>);
+  Params<Args> params{
+      .args = args,
+      .gate = GateEpilogue(args.gate),
+      .shape = {plan.max_width, width_step, gated ? half_rows : 2 * half_rows},
+      .consumers = plan.consumers,
+      .stages = min(room / stage_bytes, knob("STAGES", max_stages)),
+      .stage_bytes = stage_bytes,
+      .k_tiles = ceil_div(args.a.cols, swizzle_row_bytes / sizeof(*args.a.data)),
+      .second_half = gated ? args.c.cols : half_rows,
+      .flags = knob("FLAGS", 0),
+      .weights = maps.describe(args.b, half_rows, L2Promotion(knob("PW", 1)))};
+  for (int width = width_step; width <= plan.max_width; width += width_step) {
+    params.tokens[width / width_step - 1] = maps.describe(args.a, width, L2Promotion(knob("PT", 1)));
+  }
+  return params;
+}
+
+}  // namespace
+
+template <typename Args>
+Status launch_plan(const Plan& plan, const Args& args, const Context& context) {
+  TensorMaps maps;
+  const Params<Args> params = params_for(plan, args, maps);
+  if (!maps.status().ok()) return maps.status();
+  // There is at most a row of tiles for each row of C.
+  const auto most_tiles = std::int64_t{args.c.rows} * ceil_div(args.c.cols, params.shape.cols);
+  const Grid grid{min<std::int64_t>(most_tiles, current_device().sm_count),
+                  (plan.consumers + 1) * ptx::warpgroup_size,
+                  sizeof(Shared<Args>) + params.stages * params.stage_bytes, 1, context.pdl};
+  return launch<grouped_kernel<Args>>(grid, context, params);
+}
+
+#ifndef X_NO_FP16
+template Status launch_plan(const Plan&, const GroupedGemm<fp16>&, const Context&);
+#endif
+template Status launch_plan(const Plan&, const GroupedGemm<bf16>&, const Context&);
+template Status launch_plan(const Plan&, const GroupedScaledGemm&, const Context&);
+
+}  // namespace ladder::grouped_gemm::wgmma
