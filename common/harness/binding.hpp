@@ -18,14 +18,39 @@ struct Binding {
                 "these arguments have no Binding: include common/jobs/<operation>/binding.hpp");
 };
 
-/// The launcher, taking a Call in place of its `Args`. It is lent the Call's workspace.
-template <typename Args, typename Launcher>
-decltype(Kernel::launch) erase_types(const Launcher& launcher) {
-  return [launcher](const Call& call, Context context) {
+/// The launcher, taking a Call in place of the arguments that `read` makes of one. It is lent the
+/// Call's workspace.
+template <typename Read, typename Launcher>
+decltype(Kernel::launch) erase_types(const Read& read, const Launcher& launcher) {
+  return [read, launcher](const Call& call, Context context) {
     context.workspace = call.workspace.data();
     context.workspace_bytes = call.workspace.size();
-    return launcher(Binding<Args>::read(call), context);
+    return launcher(read(call), context);
   };
+}
+
+/// The same, for arguments that their Binding reads.
+template <typename Args, typename Launcher>
+decltype(Kernel::launch) erase_types(const Launcher& launcher) {
+  return erase_types(&Binding<Args>::read, launcher);
+}
+
+/// The Form of a launcher for this job, where one type of arguments serves several jobs.
+/// `variants` may be null.
+template <typename Args, typename Read>
+Form form_for(const Job& job, const Read& read, Status (*launcher)(const Args&, const Context&),
+              std::vector<Variant<Args>> (*variants)(const Args&)) {
+  Form result{&job, erase_types(read, launcher)};
+  if (variants == nullptr) return result;
+  result.variants = [read, variants](const Call& call) {
+    std::vector<Kernel> kernels;
+    for (const Variant<Args>& variant : variants(read(call))) {
+      kernels.push_back(
+          {variant.name, erase_types(read, variant.launch), variant.ruled_out, variant.waves});
+    }
+    return kernels;
+  };
+  return result;
 }
 
 /// The Form of a launcher that has one kernel.
@@ -53,16 +78,7 @@ inline Form with_mode(Form plain, std::string mode, std::string help,
 template <typename Args>
 Form form(Status (*launcher)(const Args&, const Context&),
           std::vector<Variant<Args>> (*variants)(const Args&)) {
-  Form result = form(launcher);
-  result.variants = [variants](const Call& call) {
-    std::vector<Kernel> kernels;
-    for (const Variant<Args>& variant : variants(Binding<Args>::read(call))) {
-      kernels.push_back(
-          {variant.name, erase_types<Args>(variant.launch), variant.ruled_out, variant.waves});
-    }
-    return kernels;
-  };
-  return result;
+  return form_for(Binding<Args>::job(), &Binding<Args>::read, launcher, variants);
 }
 
 }  // namespace ladder

@@ -29,6 +29,10 @@ struct Call {
 /// Something that can be launched, checked and timed: a chapter's kernel or a baseline.
 using Kernel = Variant<Call>;
 
+/// The values of each int32 input, in the inputs' order, row by row. Offsets and indices only make
+/// sense together, so the engine never draws them at random: a case or its job lists them.
+using Indices = std::vector<std::vector<int>>;
+
 /// One test of a kernel.
 struct Case {
   enum class Procedure : std::uint8_t {
@@ -55,6 +59,8 @@ struct Case {
   std::vector<Fill> other_fills = {};       ///< For the replay, or for the second stream.
   std::optional<Tolerance> tolerance = {};  ///< In place of the job's.
   Workspace workspace = Workspace::whole;
+  Indices indices = {};        ///< In place of the job's.
+  Indices other_indices = {};  ///< The same, for the replay or for the second stream.
 };
 
 /// One operation at one element type. The folders of common/jobs implement it, and
@@ -75,13 +81,28 @@ class Job {
   /// The layer of a model that a suite took this shape from, such as "qkv", or "" for none.
   [[nodiscard]] virtual std::string_view layer_of(const Shape& /*shape*/) const { return ""; }
 
+  /// The operands at this shape. These two throw a refusal for a shape that makes no sense.
   [[nodiscard]] virtual std::vector<OperandSpec> inputs(const Shape& shape) const = 0;
   [[nodiscard]] virtual std::vector<OperandSpec> outputs(const Shape& shape) const = 0;
+  /// What the int32 inputs hold at this shape, unless a case says otherwise. They take no seed,
+  /// because `flops` and `bytes` may depend on them.
+  [[nodiscard]] virtual Indices indices(const Shape& /*shape*/) const { return {}; }
+  /// The fewest bytes that a kernel can move. Unless a job says otherwise, it is each operand once.
+  [[nodiscard]] virtual double bytes(const Shape& shape) const;
+  /// The parts of this input that a kernel may read. The emulator reports a read of any other.
+  /// The call's operands are on the host.
+  [[nodiscard]] virtual std::vector<View> readable(const Call& call, std::size_t input) const {
+    return {call.inputs[input]};
+  }
   /// The work that the shape asks for. A shape with none is checked, but not timed.
   [[nodiscard]] virtual double flops(const Shape& shape) const = 0;
   /// About how much work a kernel with these tiles does on the emulator, in FLOPs. It counts the
   /// threads that only find themselves past an edge. See check/emulation_budget.hpp.
   [[nodiscard]] virtual double emulated_flops(const Shape& shape, const Tiling& tiling) const = 0;
+  /// A shape of about half the work, which is tried when the emulator has no time for this one. It
+  /// returns the same shape if there is none. Unless a job says otherwise, it halves the largest
+  /// size.
+  [[nodiscard]] virtual Shape smaller(Shape shape) const;
   /// The operands whose unaligned rows a chapter with `needs_aligned_rows` may refuse.
   [[nodiscard]] virtual std::vector<View> tiled_operands(const Call& call) const {
     std::vector<View> all = call.inputs;
@@ -101,11 +122,15 @@ class Job {
                                             bool simple) const = 0;
 
   [[nodiscard]] virtual std::size_t workspace_bytes(const Shape& /*shape*/) const { return 0; }
-  /// Fills the inputs that are marked `for_baseline`.
+  /// Runs when the inputs have been filled. It may change them, and it fills those that are marked
+  /// `for_baseline`.
   virtual void prepare(Place /*place*/, const Call& /*call*/) const {}
 
-  /// The library call that ratios are measured against. It may refuse a shape.
+  /// The library call that ratios are measured against. It may refuse a shape. The timer runs it
+  /// once on each copy of the operands before it captures a graph, so it can set itself up then.
   [[nodiscard]] virtual Kernel baseline() const = 0;
+  /// The library's other ways to do the job. All are timed, and the ratio is against the fastest.
+  [[nodiscard]] virtual std::vector<Kernel> other_baselines() const { return {}; }
   /// False where the baseline only moves as many bytes, and so has no result to check.
   [[nodiscard]] virtual bool baseline_computes() const { return true; }
   /// Every algorithm that the baseline's library offers for this call. The benchmark times the
@@ -121,17 +146,6 @@ class Job {
 
   /// The conformance sweep for a kernel with these tiles.
   [[nodiscard]] virtual std::vector<Case> sweep(const Tiling& tiling, std::uint64_t seed) const = 0;
-
-  /// The fewest bytes that a kernel can move: each operand once.
-  [[nodiscard]] double bytes(const Shape& shape) const {
-    double total = 0;
-    for (const auto& specs : {inputs(shape), outputs(shape)}) {
-      for (const OperandSpec& spec : specs) {
-        if (!spec.for_baseline) total += 1.0 * spec.rows * spec.cols * size_of(spec.type);
-      }
-    }
-    return total;
-  }
 };
 
 /// The error for a job that is asked for an element type that it does not take.

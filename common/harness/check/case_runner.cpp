@@ -40,11 +40,6 @@ std::string why_skipped(const CaseRunner& runner, const Case& test) {
   return std::ranges::count(need_a_gpu, test.procedure) > 0 ? "needs a GPU" : "";
 }
 
-bool rows_aligned(const View& view) {
-  const auto address = reinterpret_cast<std::uintptr_t>(view.data);
-  return address % vector_bytes == 0 && view.stride * size_of(view.type) % vector_bytes == 0;
-}
-
 Verdict check_variants(Testbed& testbed, const CaseRunner& runner) {
   std::vector<Kernel> variants = runner.form.variants(testbed.call());
   const bool on_host = runner.place == Place::host;
@@ -130,8 +125,9 @@ Verdict check_graph(Testbed& testbed, const Kernel& kernel, const Case& test,
                     const CaseRunner& runner) {
   const auto stream = make_stream();
   Status status;
-  const Graph recording(
-      stream.get(), [&] { status = kernel.launch(testbed.call(), {stream.get(), runner.pdl}); });
+  const Graph recording(stream.get(), [&] {
+    status = kernel.launch(testbed.call(), {stream.get(), runner.pdl});
+  });
   synchronize(Place::gpu);
   if (!testbed.outputs_untouched()) {
     return Verdict::failure("the kernel ran during capture: it ignores the caller's stream");
@@ -139,7 +135,7 @@ Verdict check_graph(Testbed& testbed, const Kernel& kernel, const Case& test,
   if (test.procedure == no_launch && recording.node_count() > 0) {
     return Verdict::failure("it launched something for an empty output");
   }
-  testbed.refill(test.other_fills, runner.seed + 1);
+  testbed.refill(test.other_fills, test.other_indices, runner.seed + 1);
   recording.replay(stream.get());
   return testbed.judge(status);
 }
@@ -185,6 +181,14 @@ Verdict check_in_place(Testbed& testbed, const Kernel& kernel, const CaseRunner&
   return testbed.judge(kernel.launch(call, {.pdl = runner.pdl}));
 }
 
+Verdict check_baselines(Testbed& testbed) {
+  for (const Kernel& other : testbed.job().other_baselines()) {
+    const Verdict verdict = testbed.check(other);
+    if (verdict.failed()) return Verdict::failure(other.name + ": " + verdict.detail);
+  }
+  return testbed.check(testbed.job().baseline());
+}
+
 Verdict run_procedure(Testbed& testbed, const Case& test, const CaseRunner& runner) {
   const Kernel kernel{"", runner.form.launch};
   const Context context{.pdl = runner.pdl};
@@ -202,7 +206,7 @@ Verdict run_procedure(Testbed& testbed, const Case& test, const CaseRunner& runn
       return check_rounds({&testbed}, kernel, runner);
     case two_streams: {
       Testbed other(testbed.job(), test, runner.chapter.tiling, runner.place, runner.seed);
-      other.refill(test.other_fills, runner.seed + 1);
+      other.refill(test.other_fills, test.other_indices, runner.seed + 1);
       return check_rounds({&testbed, &other}, kernel, runner);
     }
     case graph:
@@ -215,7 +219,7 @@ Verdict run_procedure(Testbed& testbed, const Case& test, const CaseRunner& runn
     case in_place:
       return check_in_place(testbed, kernel, runner);
     case baseline:
-      return testbed.check(testbed.job().baseline());
+      return check_baselines(testbed);
   }
   return Verdict::failure("unknown procedure");
 }
@@ -236,7 +240,7 @@ Verdict CaseRunner::run(const Case& test) const {
   Verdict verdict = run_procedure(testbed, test, *this);
   if (verdict.outcome == Outcome::refused && !is_step &&
       (!chapter.needs_aligned_rows ||
-       std::ranges::all_of(form.job->tiled_operands(testbed.call()), rows_aligned))) {
+       std::ranges::all_of(form.job->tiled_operands(testbed.call()), &View::rows_aligned))) {
     return Verdict::failure("it refused a call that it must take: " + verdict.detail);
   }
   return verdict;

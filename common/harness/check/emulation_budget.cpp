@@ -1,6 +1,7 @@
 #include "common/harness/check/emulation_budget.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace ladder {
 namespace {
@@ -20,13 +21,15 @@ double row_kernel_flops(int rows, int cols, const Tiling& tiling) {
 }
 
 double emulation_cost(const Job& job, const Tiling& tiling, const Shape& shape) {
-  return job.emulated_flops(shape, tiling) + flops_a_byte * job.bytes(shape);
+  // The harness fills every operand, even the parts that the job leaves unread.
+  return job.emulated_flops(shape, tiling) + flops_a_byte * job.Job::bytes(shape);
 }
 
 Shape shrunk_to(double limit, const Job& job, const Tiling& tiling, Shape shape) {
-  while (emulation_cost(job, tiling, shape) > limit && std::ranges::max(shape) > 1) {
-    int& largest = *std::ranges::max_element(shape);
-    largest = largest > 32 ? round_up(largest / 2, 16) : largest / 2;  // Rows stay aligned.
+  while (emulation_cost(job, tiling, shape) > limit) {
+    Shape smaller = job.smaller(shape);
+    if (smaller == shape) break;
+    shape = std::move(smaller);
   }
   return shape;
 }

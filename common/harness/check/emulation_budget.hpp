@@ -24,7 +24,7 @@ double row_kernel_flops(int rows, int cols, const Tiling& tiling);
 /// About how much work a shape is for the emulator and the checker together, in FLOPs.
 double emulation_cost(const Job& job, const Tiling& tiling, const Shape& shape);
 
-/// The shape, with its largest size halved until its cost is within the limit.
+/// The shape, after as many of Job::smaller as it takes until its cost is within the limit.
 Shape shrunk_to(double limit, const Job& job, const Tiling& tiling, Shape shape);
 
 }  // namespace ladder

@@ -56,7 +56,7 @@ Testbed::Testbed(const Job& job, const Case& test, const Tiling& tiling, Place p
     expected_.emplace_back(place, as_reference(spec), Layout{});
   }
   lend_workspace(test.workspace);
-  refill(test.fills, seed);
+  refill(test.fills, test.indices, seed);
 }
 
 void Testbed::lend_workspace(Case::Workspace kind) {
@@ -96,15 +96,21 @@ Comparison Testbed::compare_within(Tolerance other) const {
   return compare_elements(place_, outputs_[0].view(), expected_[0].view(), other);
 }
 
-void Testbed::refill(const std::vector<Fill>& fills, std::uint64_t seed) {
+void Testbed::refill(const std::vector<Fill>& fills, const Indices& indices, std::uint64_t seed) {
   fills_ = fills;
+  indices_ = indices.empty() ? job_.indices(shape_) : indices;
   seed_ = seed;
   simple_ = true;
   const std::vector<OperandSpec> specs = job_.inputs(shape_);
+  std::size_t lists = 0;
   for (std::size_t i = 0; i < inputs_.size() && !specs[i].for_baseline; ++i) {
+    inputs_[i].poison();
+    if (specs[i].type == ElementType::int32) {
+      inputs_[i].assign(at_or_default(indices_, lists++));
+      continue;
+    }
     const Fill fill = at_or_default(fills, i);
     simple_ = simple_ && fill.kind != Fill::Kind::normal;
-    inputs_[i].poison();
     inputs_[i].fill(fill, seed * inputs_.size() + i);
   }
   job_.prepare(place_, call());
@@ -143,7 +149,7 @@ Verdict Testbed::judge_outputs(Status status, std::size_t count) {
 
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     if (inputs_[i].checksum() == input_checksums_[i]) continue;
-    refill(fills_, seed_);
+    refill(fills_, indices_, seed_);
     return Verdict::failure(fmt::format("the kernel changed its input {}", inputs_[i].name()));
   }
   if (refused) {

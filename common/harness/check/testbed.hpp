@@ -43,8 +43,8 @@ class Testbed {
   [[nodiscard]] const std::vector<Operand>& outputs() const { return outputs_; }
   [[nodiscard]] Call call() const;
 
-  /// Gives the inputs new values, and computes their reference.
-  void refill(const std::vector<Fill>& fills, std::uint64_t seed);
+  /// Gives the inputs new values, and computes their reference. No `indices` means the job's.
+  void refill(const std::vector<Fill>& fills, const Indices& indices, std::uint64_t seed);
 
   void poison_outputs(cudaStream_t stream = nullptr) const;
 
@@ -78,6 +78,7 @@ class Testbed {
   std::vector<Operand> outputs_;
   std::vector<Operand> expected_;
   std::vector<Fill> fills_;
+  Indices indices_;
   std::uint64_t seed_ = 0;
   std::vector<std::uint64_t> input_checksums_;
   std::optional<Operand> workspace_;

@@ -84,6 +84,7 @@ std::string Report::as_json(const Result& result) const {
                               {"ratio", nullptr},
                               {"dtype", name_of(options_.form->job->type())},
                               {"outcome", name_of(verdict.outcome)}};
+  if (!result.baseline.empty()) json["baseline"] = result.baseline;
   if (!result.case_name.empty()) json["case"] = result.case_name;
   if (!verdict.detail.empty()) json["detail"] = verdict.detail;
   if (result.baseline_error) json["baseline_error"] = *result.baseline_error;

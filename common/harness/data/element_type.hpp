@@ -5,6 +5,7 @@
 /// no `default`, and device code that tests for each type in turn asserts `element_type_count`.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <string_view>
 #include <type_traits>
@@ -14,7 +15,7 @@
 
 namespace ladder {
 
-enum class ElementType : std::uint8_t { fp32, fp16, bf16, e4m3fn, e4m3fnuz };
+enum class ElementType : std::uint8_t { fp32, fp16, bf16, int32, e4m3fn, e4m3fnuz };
 
 /// The ElementType of a C++ type. Any other type is a compile error.
 template <typename T>
@@ -25,6 +26,8 @@ constexpr ElementType element_type_of = [] {
     return ElementType::fp16;
   } else if constexpr (std::is_same_v<T, bf16>) {
     return ElementType::bf16;
+  } else if constexpr (std::is_same_v<T, int>) {
+    return ElementType::int32;
   } else if constexpr (std::is_same_v<T, e4m3>) {
     return ElementType::e4m3fn;
   } else {
@@ -36,7 +39,7 @@ constexpr ElementType element_type_of = [] {
 struct ElementTraits {
   std::string_view name;  ///< What `--dtype` and the JSON call the type.
   double unit_roundoff;   ///< The largest relative error of rounding a number to it.
-  double smallest;        ///< Its smallest positive number, which is subnormal.
+  double smallest;        ///< Its smallest positive number, subnormal if it has any.
 };
 
 constexpr ElementTraits traits_of(ElementType type) {
@@ -47,6 +50,8 @@ constexpr ElementTraits traits_of(ElementType type) {
       return {"fp16", 0x1p-11, 0x1p-24};
     case ElementType::bf16:
       return {"bf16", 0x1p-8, 0x1p-133};
+    case ElementType::int32:
+      return {"int32", 0, 1};
     case ElementType::e4m3fn:
       return {"e4m3fn", 0x1p-4, 0x1p-9};
     case ElementType::e4m3fnuz:
@@ -66,15 +71,15 @@ constexpr std::string_view name_of(ElementType type) { return traits_of(type).na
 constexpr double unit_roundoff(ElementType type) { return traits_of(type).unit_roundoff; }
 
 __host__ __device__ constexpr bool is_fp8(ElementType type) {
-  static_assert(element_type_count == 5, "is_fp8 must learn of the new type");
+  static_assert(element_type_count == 6, "is_fp8 must learn of the new type");
   return type == ElementType::e4m3fn || type == ElementType::e4m3fnuz;
 }
 
 /// The bytes of one element.
 __host__ __device__ constexpr int size_of(ElementType type) {
-  static_assert(element_type_count == 5, "size_of must learn of the new type");
+  static_assert(element_type_count == 6, "size_of must learn of the new type");
   if (is_fp8(type)) return 1;
-  return type == ElementType::fp32 ? 4 : 2;
+  return type == ElementType::fp32 || type == ElementType::int32 ? 4 : 2;
 }
 
 __host__ __device__ constexpr Fp8Format fp8_format(ElementType type) {
@@ -83,9 +88,10 @@ __host__ __device__ constexpr Fp8Format fp8_format(ElementType type) {
 
 /// The nearest number that this type can hold.
 __host__ __device__ inline float round_to(ElementType type, float value) {
-  static_assert(element_type_count == 5, "round_to must learn of the new type");
+  static_assert(element_type_count == 6, "round_to must learn of the new type");
   if (is_fp8(type)) return fp8_format(type).decode(fp8_format(type).encode(value));
   if (type == ElementType::fp32) return value;
+  if (type == ElementType::int32) return rintf(value);
   return type == ElementType::fp16 ? float(fp16(value)) : float(bf16(value));
 }
 

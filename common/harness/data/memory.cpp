@@ -40,12 +40,14 @@ void Allocation::fill(std::uint8_t byte, cudaStream_t stream) const {
   }
 }
 
-void Allocation::copy_to(void* host) const {
-  synchronize(place_);
-  if (place_ == Place::host) {
-    std::memcpy(host, data(), size_);
+void transfer(Place place, const void* source, void* target, std::size_t bytes) {
+  synchronize(place);
+  if (bytes == 0) return;
+  if (place == Place::host) {
+    std::memcpy(target, source, bytes);
   } else {
-    require(cudaMemcpy(host, data(), size_, cudaMemcpyDeviceToHost), "reading a result");
+    require(cudaMemcpy(target, source, bytes, cudaMemcpyDefault), "copying to or from the GPU");
+    synchronize(place);  // A copy to the GPU may return while its last bytes are on their way.
   }
 }
 

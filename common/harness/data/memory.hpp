@@ -16,6 +16,10 @@ enum class Place : std::uint8_t { gpu, host };
 /// The alignment of every Allocation, which is what cudaMalloc gives.
 constexpr int allocation_alignment = 256;
 
+/// Copies bytes between the host and memory in `place`, in either direction, after all queued work
+/// has finished. They have arrived when it returns.
+void transfer(Place place, const void* source, void* target, std::size_t bytes);
+
 class Allocation {
  public:
   Allocation(Place place, std::size_t bytes);
@@ -34,13 +38,11 @@ class Allocation {
   template <typename T>
   [[nodiscard]] std::vector<T> download() const {
     std::vector<T> values(size_ / sizeof(T));
-    copy_to(values.data());
+    transfer(place_, data(), values.data(), values.size() * sizeof(T));
     return values;
   }
 
  private:
-  void copy_to(void* host) const;
-
   Place place_;
   std::size_t size_;
   std::unique_ptr<void, void (*)(void*)> data_;

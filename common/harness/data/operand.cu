@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 #include <numbers>
+#include <string>
 
 #include "common/harness/data/parallel.cuh"
 
@@ -11,10 +12,14 @@ namespace {
 
 constexpr int guard_bytes = 4096;
 
-std::int64_t stride_of(const OperandSpec& spec, const Layout& layout) {
+/// Returns the view of an operand as it is stored, without its address.
+View stored_as(const OperandSpec& spec, const Layout& layout) {
+  const int rows = layout.transposed ? spec.cols : spec.rows;
+  const int cols = layout.transposed ? spec.rows : spec.cols;
   const int multiple =
       layout.align_rows || spec.aligned_rows ? vector_bytes / size_of(spec.type) : 1;
-  return round_up(std::int64_t{spec.cols}, multiple) + layout.gap;
+  return {nullptr, spec.type, rows + layout.extra_rows, cols,
+          round_up(std::int64_t{cols}, multiple) + layout.gap};
 }
 
 /// SplitMix64's output function: every bit of the result depends on every bit of `x`.
@@ -51,8 +56,9 @@ struct Earliest {
 }  // namespace
 
 double Operand::bytes_needed(const OperandSpec& spec, const Layout& layout) {
-  const double above_last = std::max(spec.rows - 1, 0) * double(stride_of(spec, layout));
-  const double elements = spec.rows == 0 ? 0 : layout.offset + above_last + spec.cols;
+  const View view = stored_as(spec, layout);
+  const double above_last = std::max(view.rows - 1, 0) * double(view.stride);
+  const double elements = view.rows == 0 ? 0 : layout.offset + above_last + view.cols;
   const double blocks = std::ceil(elements * size_of(spec.type) / allocation_alignment);
   return blocks * allocation_alignment + 2 * guard_bytes;
 }
@@ -60,8 +66,8 @@ double Operand::bytes_needed(const OperandSpec& spec, const Layout& layout) {
 Operand::Operand(Place place, const OperandSpec& spec, const Layout& layout)
     : name_(spec.name),
       memory_(place, static_cast<std::size_t>(bytes_needed(spec, layout))),
-      view_{memory_.data() + guard_bytes + std::int64_t{layout.offset} * size_of(spec.type),
-            spec.type, spec.rows, spec.cols, stride_of(spec, layout)} {
+      view_(stored_as(spec, layout)) {
+  view_.data = memory_.data() + guard_bytes + std::int64_t{layout.offset} * size_of(spec.type);
   poison();
 }
 
@@ -76,6 +82,23 @@ void Operand::fill(const Fill& fill, std::uint64_t seed) const {
       view.set(at, value_at(fill, i, at.row, mix(sequence + i)));
     }
   });
+}
+
+void Operand::assign(std::span<const int> values) const {
+  if (view_.type != ElementType::int32 || std::ssize(values) != view_.count()) {
+    throw Error(Exit::wrong, std::string(name_) + " has " + std::to_string(view_.count()) +
+                                 " elements, and its case or job lists " +
+                                 std::to_string(values.size()) + " indices");
+  }
+  const Allocation packed(memory_.place(), values.size_bytes());
+  transfer(packed.place(), values.data(), packed.data(), packed.size());
+  const View view = view_;
+  const int* source = packed.data<int>();
+  for_each(packed.place(), view.count(), [=] __host__ __device__(std::int64_t i) {
+    const Position at = view.position(i);
+    view.as<int>()(at.row, at.col) = source[i];
+  });
+  synchronize(packed.place());
 }
 
 void Operand::add_checksum(std::uint64_t* sum, cudaStream_t stream) const {

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "common/harness/data/memory.hpp"
@@ -26,9 +27,13 @@ struct Layout {
   bool align_rows = false;  ///< Round each row up to a multiple of 16 bytes.
   std::int64_t gap = 0;     ///< Further padding after each row.
   int offset = 0;           ///< How far the first element is from an aligned address.
+
+  // These two change the view's shape, so only a job whose binding looks for them may use them.
+  bool transposed = false;  ///< Store it with its rows and columns exchanged.
+  int extra_rows = 0;       ///< Store this many more rows, such as gaps between stacked matrices.
 };
 
-/// What an input holds.
+/// What a floating-point input holds.
 struct Fill {
   enum class Kind : std::uint8_t {
     normal,     ///< Seeded, with mean 0 and deviation 1.
@@ -66,6 +71,9 @@ class Operand {
 
   /// The values depend on the seed and the position alone, not on the layout.
   void fill(const Fill& fill, std::uint64_t seed) const;
+
+  /// Stores these values, row by row, in an int32 matrix. Throws unless there is one an element.
+  void assign(std::span<const int> values) const;
 
   /// A hash of every byte, guard bands included.
   [[nodiscard]] std::uint64_t checksum() const;

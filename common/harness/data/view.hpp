@@ -2,6 +2,7 @@
 /// A matrix whose element type is known only at run time, so that one harness serves every type.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 #include "common/core/matrix.hpp"
@@ -9,8 +10,9 @@
 
 namespace ladder {
 
-/// Fills outputs, padding and guard bands. In every type but e4m3fnuz it makes a NaN that no
-/// arithmetic on numbers produces, so a stray read spreads and a missing write shows.
+/// Fills outputs, padding and guard bands. In every floating-point type but e4m3fnuz it makes a NaN
+/// that no arithmetic on numbers produces, so a stray read spreads and a missing write shows. In
+/// int32 it makes -1.
 constexpr std::uint8_t poison_byte = 0xff;
 
 struct View {
@@ -32,11 +34,25 @@ struct View {
     return {static_cast<int>(index / cols), static_cast<int>(index % cols)};
   }
 
-  static_assert(element_type_count == 5, "get, set and poisoned must learn of the new type");
+  /// Returns the `part_rows` × `part_cols` elements from `corner` on.
+  [[nodiscard]] View part(Position corner, int part_rows, int part_cols) const {
+    const std::int64_t offset = (corner.row * stride + corner.col) * size_of(type);
+    return {static_cast<std::byte*>(data) + offset, type, part_rows, part_cols, stride};
+  }
 
+  /// Returns whether every row starts on a 16-byte boundary.
+  [[nodiscard]] bool rows_aligned() const {
+    return reinterpret_cast<std::uintptr_t>(data) % vector_bytes == 0 &&
+           stride * size_of(type) % vector_bytes == 0;
+  }
+
+  static_assert(element_type_count == 6, "get, set and poisoned must learn of the new type");
+
+  /// An int32 is exact here, and in `set`, up to 2²⁴. `as<int>()` reaches any value.
   [[nodiscard]] __host__ __device__ float get(Position at) const {
     if (is_fp8(type)) return fp8_format(type).decode(as<std::uint8_t>()(at.row, at.col));
     if (type == ElementType::fp32) return as<float>()(at.row, at.col);
+    if (type == ElementType::int32) return static_cast<float>(as<int>()(at.row, at.col));
     return type == ElementType::fp16 ? float(as<fp16>()(at.row, at.col))
                                      : float(as<bf16>()(at.row, at.col));
   }
@@ -44,6 +60,7 @@ struct View {
   __host__ __device__ void set(Position at, float value) const {
     if (is_fp8(type)) as<std::uint8_t>()(at.row, at.col) = fp8_format(type).encode(value);
     if (type == ElementType::fp32) as<float>()(at.row, at.col) = value;
+    if (type == ElementType::int32) as<int>()(at.row, at.col) = static_cast<int>(rintf(value));
     if (type == ElementType::fp16) as<fp16>()(at.row, at.col) = fp16(value);
     if (type == ElementType::bf16) as<bf16>()(at.row, at.col) = bf16(value);
   }

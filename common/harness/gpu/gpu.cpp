@@ -55,6 +55,7 @@ std::string why_no_gpu() {
 double Gpu::peak_flops(ElementType type) const {
   switch (type) {
     case ElementType::fp32:
+    case ElementType::int32:
       return fp32_flops;
     case ElementType::fp16:
     case ElementType::bf16:

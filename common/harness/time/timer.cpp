@@ -22,9 +22,10 @@ constexpr int slow_call_rounds = 5;
 
 std::size_t ballast_bytes() { return 2 * current_device().l2_bytes; }
 
-int copy_count(double set_bytes) {
+int copy_count(const Job& job, const Shape& shape) {
+  const double set_bytes = job.bytes(shape);
   const auto l2 = static_cast<double>(current_device().l2_bytes);
-  if (set_bytes > 16 * l2) return 0;
+  if (set_bytes > 16 * l2 || job.flops(shape) == 0) return 0;
   return static_cast<int>(std::min<double>(std::ceil(4 * l2 / set_bytes), max_calls));
 }
 
@@ -49,14 +50,17 @@ double Stopwatch::elapsed_us(const std::function<void()>& enqueue) const {
 }
 
 double Timer::bytes_needed(const Job& job, const Shape& shape) {
-  const double bytes = job.bytes(shape);
-  return copy_count(bytes) * bytes + static_cast<double>(ballast_bytes());
+  double set_bytes = 0;  // A copy is of whole operands, however little of them a kernel reads.
+  for (const auto& specs : {job.inputs(shape), job.outputs(shape)}) {
+    for (const OperandSpec& spec : specs) set_bytes += Operand::bytes_needed(spec, {});
+  }
+  return copy_count(job, shape) * set_bytes + static_cast<double>(ballast_bytes());
 }
 
 Timer::Timer(const Testbed& testbed)
-    : sets_(1 + copy_count(testbed.job().bytes(testbed.shape())), testbed.call()),
+    : sets_(1 + copy_count(testbed.job(), testbed.shape()), testbed.call()),
       ballast_(Place::gpu, ballast_bytes()) {
-  const auto rotate = [&](const std::vector<Operand>& operands, std::vector<View> Call::* views) {
+  const auto rotate = [&](const std::vector<Operand>& operands, std::vector<View> Call::*views) {
     for (std::size_t i = 0; i < operands.size() && sets_.size() > 1; ++i) {
       const Allocation& original = operands[i].memory();
       const auto offset = static_cast<std::byte*>(operands[i].view().data) - original.data();

@@ -44,7 +44,7 @@ class Stopwatch {
 
 class Timer {
  public:
-  /// Copies the testbed's operands until the copies total about four times L2.
+  /// Copies the testbed's operands until what a kernel moves of them totals about four times L2.
   explicit Timer(const Testbed& testbed);
 
   /// The GPU memory that the constructor would allocate.

@@ -32,23 +32,22 @@ struct Binding<FusedScaledGemm<T>> {
   }
 };
 
-/// Reads the arguments of a product and of its epilogue.
+/// Returns a function that reads the arguments of a product and of its epilogue out of a Call.
 template <template <typename> typename Args, typename T>
-Args<T> read_fused(const Fusion& fusion, const Call& call) {
-  const FusedCall parts(fusion, call);
-  Args<T> args = Binding<Args<T>>::read(parts.product, fusion.layout);
-  args.epilogue = {parts.bias.as<const T>(), parts.residual.as<const T>(), fusion.gate};
-  return args;
+auto fused_reader(const Fusion& fusion) {
+  return [fusion](const Call& call) {
+    const FusedCall parts(fusion, call);
+    Args<T> args = Binding<Args<T>>::read(parts.product, fusion.layout);
+    args.epilogue = {parts.bias.as<const T>(), parts.residual.as<const T>(), fusion.gate};
+    return args;
+  };
 }
 
 /// The launcher, taking a Call of this fusion's job. It is lent the Call's workspace.
 template <template <typename> typename Args, typename T>
 decltype(Kernel::launch) erase_fused(const Fusion& fusion,
                                      const decltype(Variant<Args<T>>::launch)& launcher) {
-  return [fusion, launcher](const Call& call, const Context& context) {
-    return launcher(read_fused<Args, T>(fusion, call),
-                    {context.stream, context.pdl, call.workspace.data(), call.workspace.size()});
-  };
+  return erase_types(fused_reader<Args, T>(fusion), launcher);
 }
 
 /// The Form of a launcher with this epilogue. The launcher decides the fusion's types. With an
@@ -58,18 +57,9 @@ Form fused_form(Fusion fusion, Status (*launcher)(const Args<T>&, const Context&
                 std::vector<Variant<Args<T>>> (*variants)(const Args<T>&) = nullptr) {
   fusion.type = Binding<Args<T>>::type;
   fusion.fp8 = Binding<Args<T>>::fp8;
-  Form result{&make_epilogue_job(fusion, erase_fused<Args, T>({.layout = fusion.layout}, launcher)),
-              erase_fused<Args, T>(fusion, launcher)};
-  if (variants == nullptr) return result;
-  result.variants = [fusion, variants](const Call& call) {
-    std::vector<Kernel> kernels;
-    for (const Variant<Args<T>>& variant : variants(read_fused<Args, T>(fusion, call))) {
-      kernels.push_back({variant.name, erase_fused<Args, T>(fusion, variant.launch),
-                         variant.ruled_out, variant.waves});
-    }
-    return kernels;
-  };
-  return result;
+  const Job& job =
+      make_epilogue_job(fusion, erase_fused<Args, T>({.layout = fusion.layout}, launcher));
+  return form_for(job, fused_reader<Args, T>(fusion), launcher, variants);
 }
 
 }  // namespace ladder

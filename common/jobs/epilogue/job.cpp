@@ -127,10 +127,7 @@ class EpilogueJob : public Job {
   }
 
   [[nodiscard]] std::vector<Case> sweep(const Tiling& tiling, std::uint64_t seed) const override {
-    constexpr int first_with_fp8 = 89;
-    if (fusion_.fp8 && current_device().architecture < first_with_fp8) {
-      throw Error(Exit::unsupported, "the FP8 forms need sm_89 or later");
-    }
+    if (fusion_.fp8) require_fp8_gpu();
     return epilogue_cases(fusion_, tiling, seed);
   }
 
@@ -158,21 +155,21 @@ class EpilogueJob : public Job {
   /// heuristic's first choice, looked up once for each shape.
   [[nodiscard]] Kernel fused_by_cublaslt() const {
     auto known = std::make_shared<std::pair<Shape, std::vector<Kernel>>>();
-    return {"cuBLASLt", [this, known](const Call& call, const Context& context) {
-              const FusedCall parts(fusion_, call);
-              Call theirs = parts.product;
-              if (fusion_.fp8 && !cublaslt_takes_fp8(theirs)) {
-                return product_.baseline().launch(theirs, context);  // It refuses, and says why.
-              }
-              theirs.inputs.insert(theirs.inputs.end(), {parts.bias, parts.residual});
-              const Shape shape{theirs.outputs[0].rows, theirs.outputs[0].cols,
-                                theirs.inputs[0].cols};
-              if (known->first != shape) {
-                *known = {shape, cublaslt_algorithms(theirs, fusion_.layout, LtAddends::last_two)};
-              }
-              if (known->second.empty()) return Status::refused("cuBLASLt has no such epilogue");
-              return known->second.front().launch(theirs, context);
-            }};
+    return {
+        "cuBLASLt", [this, known](const Call& call, const Context& context) {
+          const FusedCall parts(fusion_, call);
+          Call theirs = parts.product;
+          if (fusion_.fp8 && !cublaslt_takes_fp8(theirs)) {
+            return product_.baseline().launch(theirs, context);  // It refuses, and says why.
+          }
+          theirs.inputs.insert(theirs.inputs.end(), {parts.bias, parts.residual});
+          const Shape shape{theirs.outputs[0].rows, theirs.outputs[0].cols, theirs.inputs[0].cols};
+          if (known->first != shape) {
+            *known = {shape, cublaslt_algorithms(theirs, fusion_.layout, LtAddends::last_two)};
+          }
+          if (known->second.empty()) return Status::refused("cuBLASLt has no such epilogue");
+          return known->second.front().launch(theirs, context);
+        }};
   }
 
   Fusion fusion_;
@@ -181,6 +178,13 @@ class EpilogueJob : public Job {
 };
 
 }  // namespace
+
+void require_fp8_gpu() {
+  constexpr int first_with_fp8 = 89;
+  if (current_device().architecture < first_with_fp8) {
+    throw Error(Exit::unsupported, "the FP8 forms need sm_89 or later");
+  }
+}
 
 const Job& Fusion::product() const { return fp8 ? k_major_fp8_job() : gemm_job(type, layout); }
 

@@ -40,6 +40,9 @@ struct FusedCall {
 /// product's own job. If it is given, it is timed beside the whole.
 const Job& make_epilogue_job(const Fusion& fusion, decltype(Kernel::launch) plain = {});
 
+/// Throws unless the GPU has FP8. A chapter's FP8 forms may need a later GPU than its others do.
+void require_fp8_gpu();
+
 /// Job::reference for the product and its epilogue.
 void epilogue_reference(Place place, const Fusion& fusion, const Call& call);
 

@@ -14,13 +14,6 @@ __host__ __device__ double activation(Gate gate, double g) {
   return g / 2 * (1 + tanh(sqrt(2 / std::numbers::pi) * (g + 0.044715 * g * g * g)));
 }
 
-/// Returns the `rows` × `cols` elements from `corner` on.
-View part_of(const View& view, Position corner, int rows, int cols) {
-  const std::int64_t offset = corner.row * view.stride + corner.col;
-  return {static_cast<std::byte*>(view.data) + offset * size_of(view.type), view.type, rows, cols,
-          view.stride};
-}
-
 void add_reference(Place place, const Fusion& fusion, const FusedCall& call) {
   fusion.product().reference(place, call.product);
   const View c = call.product.outputs[0];
@@ -48,11 +41,11 @@ void gate_reference(Place place, const Fusion& fusion, const Call& call) {
     rows = min(band, whole.rows - top);
     const View product{memory.data(), ElementType::fp32, rows, n, n};
     std::vector<View> inputs = call.inputs;
-    inputs[0] = part_of(inputs[0], {top, 0}, rows, inputs[0].cols);
-    if (fusion.fp8) inputs[2] = part_of(inputs[2], {0, top}, inputs[2].rows, rows);  // A's scales.
+    inputs[0] = inputs[0].part({top, 0}, rows, inputs[0].cols);
+    if (fusion.fp8) inputs[2] = inputs[2].part({0, top}, inputs[2].rows, rows);  // A's scales.
     fusion.product().reference(place, {inputs, {product}});
 
-    const View c = part_of(whole, {top, 0}, rows, whole.cols);
+    const View c = whole.part({top, 0}, rows, whole.cols);
     for_each(place, c.count(), [=] __host__ __device__(std::int64_t index) {
       const Position at = c.position(index);
       const double up = product.get({at.row, c.cols + at.col});

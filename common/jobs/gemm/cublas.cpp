@@ -46,6 +46,13 @@ struct Library {
   }
 };
 
+cublasHandle_t handle_for(const Context& context) {
+  const Library& library = Library::get();
+  expect(cublasSetStream(library.handle, context.stream));  // This resets the workspace.
+  expect(cublasSetWorkspace(library.handle, library.workspace.data(), workspace_bytes));
+  return library.handle;
+}
+
 cudaDataType data_type(const View& view) {
   switch (view.type) {
     case ElementType::fp32:
@@ -56,6 +63,7 @@ cudaDataType data_type(const View& view) {
       return CUDA_R_16BF;
     case ElementType::e4m3fn:
       return CUDA_R_8F_E4M3;
+    case ElementType::int32:
     case ElementType::e4m3fnuz:
       break;
   }
@@ -127,16 +135,48 @@ auto lt_preference() {
 }  // namespace
 
 Status cublas_gemm(const Call& call, const Context& context, BLayout layout) {
-  const Library& library = Library::get();
   const View& a = call.inputs[0];
   const View& b = call.inputs[1];
   const View& c = call.outputs[0];
-  expect(cublasSetStream(library.handle, context.stream));  // This resets the workspace.
-  expect(cublasSetWorkspace(library.handle, library.workspace.data(), workspace_bytes));
-  return status_of(cublasGemmEx_64(library.handle, b_operation(layout), CUBLAS_OP_N, c.cols, c.rows,
-                                   a.cols, &one, b.data, data_type(b), leading(b), a.data,
+  return status_of(cublasGemmEx_64(handle_for(context), b_operation(layout), CUBLAS_OP_N, c.cols,
+                                   c.rows, a.cols, &one, b.data, data_type(b), leading(b), a.data,
                                    data_type(a), leading(a), &zero, c.data, data_type(c),
                                    leading(c), CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
+}
+
+Allocation cublas_pointers(const std::vector<Call>& calls) {
+  std::vector<void*> pointers;
+  pointers.reserve(3 * calls.size());
+  for (const Call& call : calls) pointers.push_back(call.inputs[0].data);
+  for (const Call& call : calls) pointers.push_back(call.inputs[1].data);
+  for (const Call& call : calls) pointers.push_back(call.outputs[0].data);
+  Allocation memory(Place::gpu, pointers.size() * sizeof(void*));
+  transfer(Place::gpu, static_cast<const void*>(pointers.data()), memory.data(), memory.size());
+  return memory;
+}
+
+Status cublas_grouped_gemm(const std::vector<Call>& calls, const Allocation& pointers,
+                           const Context& context) {
+  if (calls.empty()) return {};
+  const View& a = calls[0].inputs[0];
+  const View& b = calls[0].inputs[1];
+  const View& c = calls[0].outputs[0];
+  // cuBLAS cannot see pointers that are on the GPU, and takes them to be aligned.
+  if (!a.rows_aligned() || !b.rows_aligned() || !c.rows_aligned()) {
+    return Status::refused("cuBLAS's grouped call needs rows that start on 16 bytes");
+  }
+  const std::size_t count = calls.size();
+  std::vector<std::int64_t> rows(count);
+  std::ranges::transform(calls, rows.begin(), [](const Call& call) { return call.inputs[0].rows; });
+  const auto each = [count](auto value) { return std::vector(count, value); };
+  const auto sizes = [count](std::int64_t size) { return std::vector(count, size); };
+  void* const* as = pointers.data<void*>();
+  return status_of(cublasGemmGroupedBatchedEx_64(
+      handle_for(context), each(CUBLAS_OP_T).data(), each(CUBLAS_OP_N).data(), sizes(c.cols).data(),
+      rows.data(), sizes(a.cols).data(), each(one).data(), as + count, data_type(b),
+      sizes(leading(b)).data(), as, data_type(a), sizes(leading(a)).data(), each(zero).data(),
+      as + 2 * count, data_type(c), sizes(leading(c)).data(), std::ssize(calls), sizes(1).data(),
+      CUBLAS_COMPUTE_32F));
 }
 
 std::vector<Kernel> cublaslt_algorithms(const Call& call, BLayout layout, LtAddends addends) {

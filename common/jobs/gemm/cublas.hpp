@@ -17,6 +17,13 @@ namespace ladder {
 /// `cublasGemmEx` with its default algorithm.
 Status cublas_gemm(const Call& call, const Context& context, BLayout layout = BLayout::n_by_k);
 
+/// Copies to the GPU the addresses that `cublas_grouped_gemm` needs there.
+Allocation cublas_pointers(const std::vector<Call>& calls);
+
+/// `cublasGemmGroupedBatchedEx` on products A·Bᵀ that differ only in their addresses and in M.
+Status cublas_grouped_gemm(const std::vector<Call>& calls, const Allocation& pointers,
+                           const Context& context);
+
 /// Says whether a call's inputs end with a bias and a residual, which cuBLASLt is to add. Either
 /// may be empty. The residual must lie as C does.
 enum class LtAddends : std::uint8_t { none, last_two };

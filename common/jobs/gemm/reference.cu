@@ -38,6 +38,7 @@ void gemm_reference(Place place, const Call& call, BLayout layout) {
       return multiply<fp16>(place, call, layout);
     case ElementType::bf16:
       return multiply<bf16>(place, call, layout);
+    case ElementType::int32:
     case ElementType::e4m3fn:
     case ElementType::e4m3fnuz:
       break;
