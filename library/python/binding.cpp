@@ -13,18 +13,28 @@ namespace kernel_ladder {
 
 // kernel_ladder/binding.py mirrors these types.
 
-enum class Callee : std::uint8_t { linear, linear_fp8, quantize, rmsnorm, rmsnorm_quantize };
-enum class Dtype : std::uint8_t { absent, fp16, bf16, fp32, e4m3, e4m3fnuz };
+enum class Callee : std::uint8_t {
+  linear,
+  linear_fp8,
+  quantize,
+  rmsnorm,
+  rmsnorm_quantize,
+  grouped_gemm,
+  grouped_gemm_fp8
+};
+enum class Dtype : std::uint8_t { absent, fp16, bf16, fp32, e4m3, e4m3fnuz, int32 };
 
 constexpr int most_operands = 7;
 
-/// A Layout describes a two-dimensional tensor, all but its address.
+/// A Layout describes a matrix, or a stack of matrices, all but its address.
 struct Layout {
   std::int64_t rows;
   std::int64_t cols;
   std::int64_t stride;
   Order order;
   Dtype dtype;
+  std::int64_t count;  ///< Only a stack has a count and a step.
+  std::int64_t step;
 };
 
 /// A Request is the part of a call that the next call with the same shapes can use again.
@@ -59,6 +69,13 @@ struct Operand : Layout {
   operator Matrix<T>() const {
     return {static_cast<T*>(data), rows, cols, stride, order};
   }
+
+  template <typename T>
+  [[nodiscard]] Stack<const T> stack() const {
+    return {*this, count, step};
+  }
+
+  [[nodiscard]] const std::int32_t* ends() const { return static_cast<const std::int32_t*>(data); }
 };
 
 using Operands = std::array<Operand, most_operands>;
@@ -118,6 +135,20 @@ std::int64_t multiply_fp8(const Request& request, const Operands& operands,
   return answer(wrong_dtype);
 }
 
+template <typename T>
+Status multiply_groups(const Request& request, const Operands& operands, const Context& context) {
+  const Operand &a = operands[0], &b = operands[1], &offs = operands[2], &c = operands[3];
+  return grouped_gemm(a, b.stack<T>(), offs.ends(), request.gate, c, context);
+}
+
+Status multiply_groups_fp8(const Request& request, const Operands& operands,
+                           const Context& context) {
+  const auto& [a, b, a_scale, b_scale, offs, c, absent] = operands;
+  if (a.dtype != Dtype::e4m3) return wrong_dtype;
+  return grouped_gemm_fp8(a, b.stack<e4m3>(), a_scale, b_scale.stack<float>(), offs.ends(),
+                          request.gate, c, context);
+}
+
 /// The first operands of both norms are the hidden states, the residual and the weight.
 template <typename T>
 Norm<T> norm(const Request& request, const Operands& operands, const Operand& new_residual) {
@@ -135,6 +166,9 @@ std::int64_t run(const Request& request, const Operands& operands, const Context
   }
   if constexpr (!std::is_same_v<T, float>) {
     if (request.function == Callee::linear_fp8) return multiply_fp8<T>(request, operands, context);
+    if (request.function == Callee::grouped_gemm) {
+      return answer(multiply_groups<T>(request, operands, context));
+    }
     if (request.function == Callee::quantize) {
       return answer(
           quantize(Matrix<const T>(x), request.blocks, operands[1], operands[2], context));
@@ -160,7 +194,10 @@ extern "C" std::int64_t ladder_submit(const Request& request, const Addresses& a
   const Operands operands = locate(request, addresses);
   const Context context{addresses.stream, request.pdl, addresses.workspace,
                         addresses.workspace_bytes};
-  // An FP8 product takes its type from its output, and every other function from its input.
+  if (request.function == Callee::grouped_gemm_fp8) {
+    return answer(multiply_groups_fp8(request, operands, context));
+  }
+  // A plain FP8 product takes its type from its output, and every other function from its input.
   const bool fp8 = request.function == Callee::linear_fp8;
   const Dtype dtype = (fp8 ? operands.back() : operands.front()).dtype;
   if (dtype == Dtype::fp16) return run<fp16>(request, operands, context);

@@ -31,6 +31,8 @@ __all__ = [
     "gated_linear_fp8",
     "gemm",
     "gemm_fp8",
+    "grouped_gemm",
+    "grouped_gemm_fp8",
     "linear",
     "linear_fp8",
     "quantize_fp8",
@@ -170,13 +172,59 @@ def gated_linear_fp8(
     return call(operators.gated_linear_fp8, tensors, (activation, out_dtype, pdl))
 
 
+def grouped_gemm(
+    a: Tensor,
+    b: Tensor,
+    offs: Tensor,
+    out: Tensor | None = None,
+    *,
+    activation: str | None = None,
+    pdl: bool = False,
+) -> Tensor:
+    """a[offs[e - 1] : offs[e]]·b[e]ᵀ for each expert e, in one launch, in fp16 or bf16.
+
+    a is [M, K], with its rows sorted by expert, and b is [E, N, K]. `offs` is int32 [E], the end of
+    each expert's rows, and is never read on the host. Rows past the last end become zero. This is
+    `torch._grouped_mm(a, b.transpose(1, 2), offs)`.
+
+    With an activation, b is [E, 2N, K], and each expert's product is that of `gated_linear`.
+    """
+    if out is None:
+        return call(operators.grouped_gemm, (a, b, offs), (activation, pdl))
+    call(operators.grouped_gemm_out, (a, b, offs, out), (activation, pdl))
+    return out
+
+
+def grouped_gemm_fp8(
+    a: Tensor,
+    b: Tensor,
+    a_scale: Tensor,
+    b_scale: Tensor,
+    offs: Tensor,
+    out: Tensor | None = None,
+    *,
+    activation: str | None = None,
+    pdl: bool = False,
+) -> Tensor:
+    """`grouped_gemm` of float8_e4m3fn operands, into bf16, on the FP8 tensor cores.
+
+    The scales are [M, ⌈K/128⌉] and [E, ⌈N/128⌉, ⌈K/128⌉], as `quantize_fp8` gives them. With an
+    activation, b is [E, 2N, K], and N must be a multiple of 128.
+    """
+    tensors = (a, b, a_scale, b_scale, offs)
+    if out is None:
+        return call(operators.grouped_gemm_fp8, tensors, (activation, pdl))
+    call(operators.grouped_gemm_fp8_out, (*tensors, out), (activation, pdl))
+    return out
+
+
 def quantize_fp8(
     x: Tensor, block: tuple[int, int] = (1, 128), *, pdl: bool = False
 ) -> tuple[Tensor, Tensor]:
     """bf16 or fp16 to float8_e4m3fn values and one fp32 scale a block, as `gemm_fp8` takes them.
 
-    The block is (1, 128) for activations [..., K], or (128, 128) for weights [N, K]. An infinity
-    becomes NaN, because the format has none.
+    The block is (1, 128) for activations [..., K], or (128, 128) for weights [N, K] and for
+    experts' weights [E, N, K]. An infinity becomes NaN, because the format has none.
     """
     if not isinstance(block, (tuple, list)):
         raise TypeError(f"expected block to be (1, 128) or (128, 128), but got {block!r}")

@@ -13,7 +13,15 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-FUNCTIONS = ("linear", "linear_fp8", "quantize", "rmsnorm", "rmsnorm_quantize")
+FUNCTIONS = (
+    "linear",
+    "linear_fp8",
+    "quantize",
+    "rmsnorm",
+    "rmsnorm_quantize",
+    "grouped_gemm",
+    "grouped_gemm_fp8",
+)
 GATES = (None, "silu", "gelu_tanh")
 DTYPES = (
     None,
@@ -22,6 +30,7 @@ DTYPES = (
     torch.float32,
     torch.float8_e4m3fn,
     torch.float8_e4m3fnuz,
+    torch.int32,
 )
 MOST_OPERANDS = 7
 REFUSED = -1
@@ -34,6 +43,8 @@ class Layout(ctypes.Structure):
         ("stride", c_int64),
         ("column_major", c_bool),
         ("dtype", c_uint8),
+        ("count", c_int64),
+        ("step", c_int64),
     )
 
 
@@ -89,14 +100,15 @@ latest = Latest()
 
 
 def layout(matrix: Tensor | None, column_major: bool = False) -> Layout:
-    """Describes a matrix whose rows are dense, or else whose columns are."""
+    """Describes a matrix whose rows are dense, or else whose columns are, or a stack of them."""
     if matrix is None:
         return Layout()
-    rows, cols = matrix.shape
+    rows, cols = matrix.shape[-2:]
     lines, length = (cols, rows) if column_major else (rows, cols)
     # PyTorch leaves the stride of a dimension of size 1 arbitrary.
-    stride = matrix.stride(int(column_major)) if lines > 1 else length
-    return Layout(rows, cols, stride, column_major, DTYPES.index(matrix.dtype))
+    stride = matrix.stride(-1 if column_major else -2) if lines > 1 else length
+    stack = (len(matrix), matrix.stride(0)) if matrix.dim() == 3 else ()
+    return Layout(rows, cols, stride, column_major, DTYPES.index(matrix.dtype), *stack)
 
 
 def gpu_for(device: torch.device) -> torch.device:

@@ -6,6 +6,7 @@ Each function passes its tensors on in the order of the operator's arguments, an
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Sequence
 from contextlib import ExitStack
 
@@ -20,9 +21,17 @@ from kernel_ladder.layouts import (
     by_rows,
     either_way,
     flatten,
+    has_dense_rows,
     is_column_major,
+    stack_by_rows,
     updating,
     writing,
+)
+
+COPIED_EXPERTS = (
+    "kernel_ladder copies every expert's weights at each call, because b [E, N, K] is not dense "
+    "along K. If b is the [E, K, N] view that torch._grouped_mm takes, pass b.transpose(1, 2), "
+    "which is another product. Otherwise store b.contiguous() once"
 )
 
 
@@ -102,7 +111,42 @@ def multiply_fp8(
         launch("linear_fp8", gpu, *inputs, c, columns=columns, **options)
 
 
+def multiply_groups(
+    a: Tensor,
+    b: Tensor,
+    scales: Sequence[Tensor],
+    offs: Tensor,
+    out: Tensor,
+    gate: str | None,
+    pdl: bool,
+) -> None:
+    """`scales` are a's and b's in FP8, and are empty otherwise."""
+    gpu = gpu_of(a, b, *scales, offs, out)
+    if not has_dense_rows(b) and b.numel() > 0:
+        # With N = K, nothing else tells a caller that the weights are the wrong way round.
+        warnings.warn(COPIED_EXPERTS, stacklevel=1)
+    if offs.dtype == torch.int64:  # The clamp keeps an end beyond int32 from wrapping round.
+        offs = offs.clamp(0, torch.iinfo(torch.int32).max).int()
+    function, inputs, columns = (
+        "grouped_gemm",
+        [by_rows(a, gpu), stack_by_rows(b, gpu)],
+        [False] * 2,
+    )
+    if scales:
+        a_scale, b_scale = either_way(scales[0].float(), gpu), stack_by_rows(scales[1].float(), gpu)
+        function, inputs = "grouped_gemm_fp8", [*inputs, a_scale, b_scale]
+        columns.append(is_column_major(a_scale))
+    inputs.append(by_rows(offs, gpu))
+    with writing(out, gpu) as c:
+        launch(function, gpu, *inputs, c, columns=columns, gate=GATES.index(gate), pdl=pdl)
+
+
 def quantize(x: Tensor, values: Tensor, scales: Tensor, weights: bool, pdl: bool) -> None:
+    # A stack of weights is one tall matrix, unless a block would then straddle two experts.
+    if weights and x.dim() == 3 and len(x) > 1 and x.shape[1] % shapes.SCALE_BLOCK:
+        for expert in range(len(x)):
+            quantize(x[expert], values[expert], scales[expert], weights, pdl)
+        return
     gpu = gpu_of(x)
     with writing(values, gpu) as v, writing(scales, gpu, any_order=True) as s:
         matrices, columns = (by_rows(x, gpu), v, s), (False, False, is_column_major(s))

@@ -18,7 +18,7 @@ def flatten(tensor: Tensor) -> Tensor:
 
 
 def has_dense_rows(matrix: Tensor) -> bool:
-    return matrix.stride(1) == 1 or matrix.shape[1] <= 1
+    return matrix.stride(-1) == 1 or matrix.shape[-1] <= 1
 
 
 def is_column_major(matrix: Tensor) -> bool:
@@ -28,6 +28,11 @@ def is_column_major(matrix: Tensor) -> bool:
 def by_rows(tensor: Tensor, gpu: torch.device) -> Tensor:
     matrix = flatten(tensor if tensor.is_cuda else tensor.to(gpu))
     return matrix if has_dense_rows(matrix) else matrix.contiguous()
+
+
+def stack_by_rows(tensor: Tensor, gpu: torch.device) -> Tensor:
+    stack = tensor if tensor.is_cuda else tensor.to(gpu)
+    return stack if has_dense_rows(stack) else stack.contiguous()
 
 
 def by_columns(tensor: Tensor, gpu: torch.device) -> Tensor:

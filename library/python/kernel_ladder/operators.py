@@ -134,6 +134,58 @@ def gated_linear_fp8(
 
 
 @Operator
+def grouped_gemm(
+    a: Tensor, b: Tensor, offs: Tensor, activation: Optional[str] = None, pdl: bool = False
+) -> Tensor:
+    out = shapes.grouped_gemm(a, b, offs, activation)
+    launches.multiply_groups(a, b, (), offs, out, activation, pdl)
+    return out
+
+
+@Operator
+def grouped_gemm_out(
+    a: Tensor,
+    b: Tensor,
+    offs: Tensor,
+    out: Tensor,
+    activation: Optional[str] = None,
+    pdl: bool = False,
+) -> None:
+    shapes.grouped_gemm_out(a, b, offs, out, activation)
+    launches.multiply_groups(a, b, (), offs, out, activation, pdl)
+
+
+@Operator
+def grouped_gemm_fp8(
+    a: Tensor,
+    b: Tensor,
+    a_scale: Tensor,
+    b_scale: Tensor,
+    offs: Tensor,
+    activation: Optional[str] = None,
+    pdl: bool = False,
+) -> Tensor:
+    out = shapes.grouped_gemm_fp8(a, b, a_scale, b_scale, offs, activation)
+    launches.multiply_groups(a, b, (a_scale, b_scale), offs, out, activation, pdl)
+    return out
+
+
+@Operator
+def grouped_gemm_fp8_out(
+    a: Tensor,
+    b: Tensor,
+    a_scale: Tensor,
+    b_scale: Tensor,
+    offs: Tensor,
+    out: Tensor,
+    activation: Optional[str] = None,
+    pdl: bool = False,
+) -> None:
+    shapes.grouped_gemm_fp8_out(a, b, a_scale, b_scale, offs, out, activation)
+    launches.multiply_groups(a, b, (a_scale, b_scale), offs, out, activation, pdl)
+
+
+@Operator
 def quantize_fp8(x: Tensor, block: Sequence[int], pdl: bool = False) -> tuple[Tensor, Tensor]:
     values, scales = shapes.quantize_fp8(x, block)
     launches.quantize(x, values, scales, block[0] > 1, pdl)

@@ -12,7 +12,7 @@ BLOCK = 128
 def dequantize(values: Tensor, scales: Tensor, block_rows: int = 1) -> Tensor:
     scales = scales.double().repeat_interleave(BLOCK, -1)[..., : values.shape[-1]]
     if block_rows > 1:
-        scales = scales.repeat_interleave(block_rows, 0)[: len(values)]
+        scales = scales.repeat_interleave(block_rows, -2)[..., : values.shape[-2], :]
     return values.double() * scales
 
 
@@ -22,6 +22,22 @@ def gemm(a: Tensor, b: Tensor) -> Tensor:
 
 def gemm_fp8(a: Tensor, b: Tensor, a_scale: Tensor, b_scale: Tensor) -> Tensor:
     return gemm(dequantize(a, a_scale), dequantize(b, b_scale, BLOCK))
+
+
+def grouped_gemm(a: Tensor, b: Tensor, offs: Tensor, b_scale: Tensor | None = None) -> Tensor:
+    """Widens one expert at a time, with its scales if it has any, since all would fill a GPU."""
+    c, start = a.new_zeros((len(a), b.shape[1]), dtype=torch.float64), 0
+    for expert, end in enumerate(offs.tolist()):
+        if end > start:
+            weight = b[expert] if b_scale is None else dequantize(b[expert], b_scale[expert], BLOCK)
+            c[start:end], start = gemm(a[start:end], weight), end
+    return c
+
+
+def grouped_gemm_fp8(
+    a: Tensor, b: Tensor, a_scale: Tensor, b_scale: Tensor, offs: Tensor
+) -> Tensor:
+    return grouped_gemm(dequantize(a, a_scale), b, offs, b_scale)
 
 
 def add(product: Tensor, *terms: Tensor | None) -> Tensor:

@@ -60,7 +60,7 @@ def require_shape(name: str, tensor: Tensor, expected: Sequence[int]) -> None:
 
 
 def require_rank(name: str, tensor: Tensor, pattern: str) -> None:
-    if tensor.dim() == 0 or ("..." not in pattern and tensor.dim() != 2):
+    if tensor.dim() == 0 or ("..." not in pattern and tensor.dim() != pattern.count(",") + 1):
         raise ValueError(f"expected {name} to have shape {pattern}, but got {list(tensor.shape)}")
 
 
@@ -107,13 +107,14 @@ def product_shape(dtypes: Sequence[torch.dtype], **operands: Tensor) -> Shape:
     return (*a.shape[:-1], b.shape[0])
 
 
-def gated_shape(shape: Shape, activation: str, multiple: int = 1) -> Shape:
+def gated_shape(
+    shape: Shape, activation: str, multiple: int = 1, weights: str = "weight [2N, K]"
+) -> Shape:
     if activation not in ACTIVATIONS:
         raise ValueError(f'expected activation to be "silu" or "gelu_tanh", but got {activation!r}')
     if differ(shape[-1] % (2 * multiple), 0):
         raise ValueError(
-            f"expected weight [2N, K] to have rows in multiples of {2 * multiple}, "
-            f"but got {shape[-1]}"
+            f"expected {weights} to have rows in multiples of {2 * multiple}, but got {shape[-1]}"
         )
     return (*shape[:-1], shape[-1] // 2)
 
@@ -180,14 +181,18 @@ def gemm_out(a: Tensor, b: Tensor, out: Tensor, pdl: bool = False) -> None:
     gemm(a, b, out=out)
 
 
+def require_scales(scales: dict[str, Tensor], a_rows: Shape, b_rows: Shape, k: int) -> None:
+    for (name, scale), rows in zip(scales.items(), (a_rows, b_rows)):
+        require_dtype(name, scale, *FLOATS)
+        require_shape(name, scale, (*rows, blocks(k)))
+
+
 def scaled_shape(dtypes: Sequence[torch.dtype], out_dtype: torch.dtype, **given: Tensor) -> Shape:
     """Checks the two operands of an FP8 product and then their scales, under these names."""
     (left, a), (right, b), *scales = given.items()
     shape = product_shape(dtypes, **{left: a, right: b})
     n, k = b.shape
-    for (name, scale), rows in zip(scales, (a.shape[:-1], [blocks(n)])):
-        require_dtype(name, scale, *FLOATS)
-        require_shape(name, scale, (*rows, blocks(k)))
+    require_scales(dict(scales), a.shape[:-1], (blocks(n),), k)
     if out_dtype not in HALVES:
         raise TypeError(f"expected out_dtype to be {HALVES[0]} or {HALVES[1]}, but got {out_dtype}")
     return shape
@@ -262,6 +267,93 @@ def gated_linear_fp8(
     return output(shape, out_dtype, None, **inputs)
 
 
+def require_ends(offs: Tensor, experts: int) -> None:
+    require_dtype("offs", offs, torch.int32, torch.int64)
+    if offs.dim() != 1 or differ(offs.shape[0], experts):
+        raise ValueError(
+            f"expected offs to have shape [{experts}], the end of each expert's rows with no "
+            f"leading 0, but got {list(offs.shape)}"
+        )
+
+
+def grouped_shape(
+    dtypes: Sequence[torch.dtype],
+    a: Tensor,
+    b: Tensor,
+    offs: Tensor,
+    activation: str | None,
+    multiple: int = 1,
+) -> Shape:
+    require_dtype("a", a, *dtypes)
+    require_dtype("b", b, a.dtype)
+    require_rank("a", a, "[M, K]")
+    require_rank("b", b, "[E, N, K]")
+    (m, k), (experts, n, b_k) = a.shape, b.shape
+    if differ(k, b_k):
+        cure = ". For the [E, K, N] that torch._grouped_mm takes, pass b.transpose(1, 2)"
+        raise ValueError(
+            "expected a [M, K] and b [E, N, K] to agree in K, "
+            f"but got {list(a.shape)} and {list(b.shape)}{'' if differ(k, n) else cure}"
+        )
+    require_ends(offs, experts)
+    if activation is None:
+        return m, n
+    return gated_shape((m, n), activation, multiple, "each expert of b [E, 2N, K]")
+
+
+def grouped_gemm(
+    a: Tensor,
+    b: Tensor,
+    offs: Tensor,
+    activation: str | None = None,
+    pdl: bool = False,
+    out: Tensor | None = None,
+) -> Tensor:
+    shape = grouped_shape(HALVES, a, b, offs, activation)
+    return output(shape, a.dtype, out, a=a, b=b, offs=offs)
+
+
+def grouped_gemm_out(
+    a: Tensor,
+    b: Tensor,
+    offs: Tensor,
+    out: Tensor,
+    activation: str | None = None,
+    pdl: bool = False,
+) -> None:
+    grouped_gemm(a, b, offs, activation, out=out)
+
+
+def grouped_gemm_fp8(
+    a: Tensor,
+    b: Tensor,
+    a_scale: Tensor,
+    b_scale: Tensor,
+    offs: Tensor,
+    activation: str | None = None,
+    pdl: bool = False,
+    out: Tensor | None = None,
+) -> Tensor:
+    shape = grouped_shape(FP8[:1], a, b, offs, activation, SCALE_BLOCK)
+    scales = {"a_scale": a_scale, "b_scale": b_scale}
+    experts, n, k = b.shape
+    require_scales(scales, (a.shape[0],), (experts, blocks(n)), k)
+    return output(shape, torch.bfloat16, out, a=a, b=b, **scales, offs=offs)
+
+
+def grouped_gemm_fp8_out(
+    a: Tensor,
+    b: Tensor,
+    a_scale: Tensor,
+    b_scale: Tensor,
+    offs: Tensor,
+    out: Tensor,
+    activation: str | None = None,
+    pdl: bool = False,
+) -> None:
+    grouped_gemm_fp8(a, b, a_scale, b_scale, offs, activation, out=out)
+
+
 def quantized_rows(x: Tensor, device: torch.device) -> tuple[Tensor, Tensor]:
     # Neighbouring rows' scales lie side by side, which is how the GEMM reads them.
     scales = x.new_empty((blocks(x.shape[-1]), *x.shape[:-1]), dtype=torch.float32, device=device)
@@ -275,8 +367,9 @@ def quantize_fp8(x: Tensor, block: Sequence[int], pdl: bool = False) -> tuple[Te
         return quantized_rows(x, x.device)
     if tuple(block) != (SCALE_BLOCK, SCALE_BLOCK):
         raise ValueError(f"expected block to be (1, 128) or (128, 128), but got {tuple(block)}")
-    require_rank("x", x, "[N, K]")
-    scales = x.new_empty([blocks(size) for size in x.shape], dtype=torch.float32)
+    if x.dim() not in (2, 3):
+        raise ValueError(f"expected x to have shape [N, K] or [E, N, K], but got {list(x.shape)}")
+    scales = x.new_empty([*x.shape[:-2], *map(blocks, x.shape[-2:])], dtype=torch.float32)
     return x.new_empty(x.shape, dtype=torch.float8_e4m3fn), scales
 
 

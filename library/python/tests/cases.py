@@ -84,6 +84,10 @@ class Cases:
     def fp8(self, m, n, k, contest=False):
         return references.fp8_operands(m, n, k, contest, self.device)
 
+    def grouped_fp8(self, a, b):
+        (a, a_scale), (b, b_scale) = kl.quantize_fp8(a), kl.quantize_fp8(b, (128, 128))
+        return a, b, a_scale, b_scale
+
     def assert_rounded(self, got, reference, dtype, slack=1e-3):
         self.assertEqual(got.dtype, dtype)
         torch.testing.assert_close(got.double(), reference, rtol=ALL_ROUNDING[dtype], atol=slack)
@@ -106,7 +110,12 @@ class Cases:
         yield kl.rmsnorm, norm[1:]
         yield kl.rmsnorm_, tuple(copies(norm[1:]))
         yield kl.add_rmsnorm_residual_, tuple(copies(norm))
+        experts = self.normal(3, 136, 256)
+        offs = torch.randint(rows + 1, (3,), dtype=torch.int32, device=self.device).sort().values
+        if self.architecture >= 80:
+            yield kl.grouped_gemm, (x, experts, offs)
         if self.architecture >= 89:
+            yield kl.grouped_gemm_fp8, (*self.grouped_fp8(x, experts), offs)
             yield kl.rmsnorm_quantize_fp8, norm[1:]
             yield kl.add_rmsnorm_quantize_fp8, norm
             yield kl.linear_fp8, (*self.fp8(rows, 136, 256), self.normal(136))

@@ -19,7 +19,10 @@ MAY_BE_COLUMN_MAJOR = {
     "quantize": {2},
     "rmsnorm": set(),
     "rmsnorm_quantize": {4},
+    "grouped_gemm": set(),
+    "grouped_gemm_fp8": {2},
 }
+STACKS = {"grouped_gemm": {1}, "grouped_gemm_fp8": {1, 3}}
 
 
 def decode(request, addresses):
@@ -29,14 +32,16 @@ def decode(request, addresses):
     return request, [next(given) if layout.dtype else None for layout in request.operands]
 
 
-def tensor(layout, address):
+def tensor(layout, address, is_stack):
     if address is None:
         return None
     dtype, shape = binding.DTYPES[layout.dtype], (layout.rows, layout.cols)
+    strides = (1, layout.stride) if layout.column_major else (layout.stride, 1)
+    if is_stack:
+        shape, strides = (layout.count, *shape), (layout.step, *strides)
     if 0 in shape:
         return torch.empty(shape, dtype=dtype)
-    strides = (1, layout.stride) if layout.column_major else (layout.stride, 1)
-    count = 1 + (layout.rows - 1) * strides[0] + (layout.cols - 1) * strides[1]
+    count = 1 + sum((size - 1) * stride for size, stride in zip(shape, strides))
     memory = (ctypes.c_char * (count * dtype.itemsize)).from_address(address)
     return torch.frombuffer(memory, dtype=dtype).as_strided(shape, strides)
 
@@ -61,6 +66,21 @@ def linear_fp8(request, a, b, a_scale, b_scale, bias, residual, c):
     else:
         assert not request.precise and a.dtype == torch.float8_e4m3fn
     finish(request, references.gemm_fp8(a, b, a_scale, b_scale), bias, residual, c)
+
+
+def ends(offs, b):
+    assert (offs.shape, offs.dtype) == ((1, len(b)), torch.int32)
+    return offs[0]
+
+
+def grouped_gemm(request, a, b, offs, c, *_):
+    finish(request, references.grouped_gemm(a, b, ends(offs, b)), None, None, c)
+
+
+def grouped_gemm_fp8(request, a, b, a_scale, b_scale, offs, c, _):
+    assert (a_scale.dtype, b_scale.dtype, c.dtype) == (torch.float32, torch.float32, torch.bfloat16)
+    product = references.grouped_gemm_fp8(a, b, a_scale, b_scale, ends(offs, b))
+    finish(request, product, None, None, c)
 
 
 def quantize(request, x, values, scales, *_):
@@ -93,7 +113,8 @@ def ladder_submit(*arguments):
     name = binding.FUNCTIONS[request.function]
     columns = {place for place, layout in enumerate(request.operands) if layout.column_major}
     assert columns <= MAY_BE_COLUMN_MAJOR[name]
-    globals()[name](request, *map(tensor, request.operands, addresses))
+    stacks = [place in STACKS.get(name, ()) for place in range(len(addresses))]
+    globals()[name](request, *map(tensor, request.operands, addresses, stacks))
     return 0
 
 

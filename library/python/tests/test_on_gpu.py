@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
 import cases
+import grouped_cases
 import torch
 
 import kernel_ladder as kl
@@ -20,7 +21,7 @@ def moved(arguments, device):
     return [one.to(device) if isinstance(one, torch.Tensor) else one for one in arguments]
 
 
-class OnGpu(cases.Cases, unittest.TestCase):
+class OnGpu(grouped_cases.Cases, unittest.TestCase):
     device = "cuda"
     compiler = "inductor"
     architecture = int("{}{}".format(*torch.cuda.get_device_capability()))
@@ -87,6 +88,21 @@ class OnGpu(cases.Cases, unittest.TestCase):
             graph.replay()
             self.assert_same(tuple(answers), tuple(kl.gemm(a, b) for a, b in operands))
             self.assertFalse(any(one.any() for one in bystanders))
+
+    def test_one_graph_serves_any_routing(self):
+        self.need(89)
+        a, b, offs = self.normal(300, 256), self.normal(4, 256, 256) / 16, self.ends([0] * 4)
+        fp8, wide = self.grouped_fp8(a, b), offs.long()
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph):
+            plain = kl.grouped_gemm(a, b, offs, activation="silu", pdl=True)
+            scaled = kl.grouped_gemm_fp8(*fp8, wide, pdl=True)
+        for ends in ([1, 18, 18, 300], [0, 0, 300, 300], [7, 8, 9, 10]):
+            wide.copy_(offs.copy_(self.ends(ends)))
+            graph.replay()
+            expected = references.gate(references.grouped_gemm(a, b, offs))
+            self.assert_rounded(plain, expected, a.dtype)
+            self.assert_rounded(scaled, references.grouped_gemm_fp8(*fp8, offs), a.dtype, 2**-6)
 
     def test_cpu_tensors_come_back_on_the_cpu(self):
         for function, arguments in self.calls():

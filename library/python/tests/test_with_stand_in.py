@@ -10,6 +10,7 @@ import unittest
 from unittest import mock
 
 import cases
+import grouped_cases
 import stand_in
 import torch
 from torch._subclasses import FakeTensorMode
@@ -29,7 +30,7 @@ def ones(*shape, dtype=torch.bfloat16, device="cpu"):
     return torch.ones(shape, dtype=dtype, device=device)
 
 
-class WithStandIn(cases.Cases, unittest.TestCase):
+class WithStandIn(grouped_cases.Cases, unittest.TestCase):
     def setUp(self):
         super().setUp()
         patch = stand_in.installed()
@@ -152,7 +153,7 @@ class Refusals(unittest.TestCase):
             (lambda: kl.gemm_fp8(a, b, a_scale.t(), b_scale), r"a_scale .*\[4, 2\], .*\[2, 4\]"),
             (lambda: kl.gemm_fp8(a, b, a_scale, b_scale.t()), r"b_scale .*\[1, 2\], .*\[2, 1\]"),
             (lambda: kl.quantize_fp8(x, (1, 64)), r"block to be .*, but got \(1, 64\)"),
-            (lambda: kl.quantize_fp8(x[None], (128, 128)), r"x to have shape \[N, K\]"),
+            (lambda: kl.quantize_fp8(x[0], (128, 128)), r"x to have shape \[N, K\] or \[E, N, K\]"),
             (lambda: kl.add_rmsnorm(x, x[:1], x[0]), r"residual .*\[4, 8\], but got \[1, 8\]"),
             (lambda: kl.add_rmsnorm(x, x, x[0, :4]), r"weight .*\[8\], but got \[4\]"),
             (lambda: kl.add_rmsnorm_residual(x, x, x[0], -1.0), "eps .*, but got -1.0"),
@@ -168,6 +169,31 @@ class Refusals(unittest.TestCase):
             (lambda: kl.gemm_fp8(*fp8, x.half(), precise=True), "bf16 result with precise=True"),
         ):
             with self.subTest(message), self.assertRaisesRegex(ValueError, message):
+                call()
+
+    def test_a_grouped_product_names_what_is_wrong_and_its_cure(self):
+        a, b, offs = ones(4, 8), ones(3, 5, 8), ones(3, dtype=torch.int32)
+        fp8 = [one.to(torch.float8_e4m3fn) for one in (a, b)]
+        scales = (ones(4, 1), ones(3, 1, 1))
+        plain, scaled = kl.grouped_gemm, kl.grouped_gemm_fp8
+        for call, error, message in (
+            (lambda: plain(a.float(), b, offs), TypeError, "a to be .*bfloat16, but .*float32"),
+            (lambda: plain(a, b, offs.float()), TypeError, "offs to be torch.int32 or torch.int64"),
+            (lambda: plain(a, b, [1, 2, 4]), TypeError, "offs to be a tensor, but got list"),
+            (lambda: plain(a, b, offs, "silu"), TypeError, "out to be a tensor, but got str"),
+            (lambda: plain(a[None], b, offs), ValueError, r"a to have shape \[M, K\]"),
+            (lambda: plain(a, b[0], offs), ValueError, r"b to have shape \[E, N, K\]"),
+            (lambda: plain(a, b.mT, offs), ValueError, r"_grouped_mm takes, pass b.transpose"),
+            (lambda: plain(a, b[..., :7], offs), ValueError, r"agree in K, .*\[3, 5, 7\]$"),
+            (lambda: plain(a, b[:2], offs), ValueError, r"offs .*\[2\], .*no leading 0, .*\[3\]"),
+            (lambda: plain(a, b, offs, activation="silu"), ValueError, "of 2, but got 5"),
+            (lambda: plain(a, b, offs, activation="relu"), ValueError, "activation to be"),
+            (lambda: scaled(a, b, *scales, offs), TypeError, "a to be torch.float8_e4m3fn"),
+            (lambda: scaled(*fp8, scales[0], ones(3, 1), offs), ValueError, r"b_scale .*\[3, 1, 1"),
+            (lambda: scaled(*fp8, *scales, offs, ones(4, 5).half()), TypeError, "out .*bfloat16"),
+            (lambda: scaled(*fp8, *scales, offs, activation="silu"), ValueError, "of 256, but"),
+        ):
+            with self.subTest(message), self.assertRaisesRegex(error, message):
                 call()
 
     def test_a_cpu_tensor_may_stand_beside_one_gpus_but_not_two(self):
