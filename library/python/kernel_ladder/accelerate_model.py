@@ -12,7 +12,7 @@ from kernel_ladder.accelerate_families import choose
 from kernel_ladder.accelerate_modules import Swapped, is_swapped, swapped_class
 
 # A module that is left alone is reported if its class's name says that it might have been swapped.
-OF_INTEREST = re.compile("Linear|Norm|MLP|Attention|Layer|Block|Experts|Conv1D")
+OF_INTEREST = re.compile("Linear|Norm|MLP|Attention|Layer|Block|Experts|Router|Conv1D")
 
 
 @dataclass
@@ -53,16 +53,18 @@ def swap(module: nn.Module, name: str, pdl: bool, report: Report) -> None:
 def accelerate(model: nn.Module, *, pdl: bool = True) -> Report:
     """Swaps our kernels into a model, in place, and says what it swapped and what it left alone.
 
-    It knows `nn.Linear`, transformers' block-scaled `FP8Linear`, and the norms, MLPs, attention
-    and decoder layers of Llama, Mistral, Qwen2, Qwen3, Gemma2 and Phi3. Parameters keep their
-    names and values. The kernels run on fp16 and bf16 inputs on a GPU while gradients are off, as
-    they are in `generate`. Any other call runs the stock code, so the model can still be trained.
+    It knows `nn.Linear`, transformers' block-scaled `FP8Linear` and `FP8Experts`, and the norms,
+    MLPs, experts, attention and decoder layers of Llama, Mistral, Qwen2, Qwen3, Gemma2, Phi3,
+    Qwen3-MoE and Mixtral. Parameters keep their names and values. The kernels run on fp16 and bf16
+    inputs on a GPU while gradients are off, as they are in `generate`. Any other call runs the
+    stock code, so the model can still be trained.
     """
     if not isinstance(model, nn.Module):
         raise TypeError(f"expected model to be a torch.nn.Module, but got {type(model).__name__}")
     report = Report()
     swap(model, "", pdl, report)
-    weights = [model.get_submodule(name)._parameters.get("weight") for name in report.swapped]
+    owners = [model.get_submodule(name)._parameters for name in report.swapped]
+    weights = [owner.get(name) for owner in owners for name in ("weight", "down_proj")]
     if any(weight is not None and not weight.is_cuda for weight in weights):
         report.notes.append(
             "Weights that are not on a GPU run the stock code until they are moved."

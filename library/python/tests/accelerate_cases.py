@@ -17,7 +17,7 @@ from transformers.models.llama import modeling_llama
 import kernel_ladder as kl
 from kernel_ladder.references import dequantize, relative_error
 
-FAMILIES = ("llama", "mistral", "qwen2", "qwen3", "gemma2", "phi3")
+FAMILIES = ("llama", "mistral", "qwen2", "qwen3", "gemma2", "phi3", "qwen3_moe", "mixtral")
 SIZES = {
     "hidden_size": 128,
     "intermediate_size": 256,
@@ -30,7 +30,11 @@ SIZES = {
     "bos_token_id": None,
     "eos_token_id": None,
 }
-FUNCTIONS = [name for name in kl.__all__ if "linear" in name or "norm" in name or "quant" in name]
+EXPERTS = {
+    "qwen3_moe": {"num_experts": 8, "num_experts_per_tok": 3, "moe_intermediate_size": 128},
+    "mixtral": {"num_local_experts": 4, "num_experts_per_tok": 2},
+}
+FUNCTIONS = [name for name in kl.__all__ if name != "accelerate"]
 # Two layers of four products, one of them gated, and two norms; then the last norm and the head.
 FUSED = {"linear": 7, "gated_linear": 2, "rmsnorm": 5}
 
@@ -96,10 +100,10 @@ class Cases:
         torch.set_grad_enabled(False)
 
     def stock(self, family="llama", dtype=torch.float16, attention="sdpa", **options):
-        config = AutoConfig.for_model(family, **{**SIZES, **options})
+        config = AutoConfig.for_model(family, **{**SIZES, **EXPERTS.get(family, {}), **options})
         model = AutoModelForCausalLM.from_config(config, attn_implementation=attention)
         for weight in model.parameters():
-            deviation = weight.shape[1] ** -0.5 if weight.dim() == 2 else 0.25
+            deviation = weight.shape[-1] ** -0.5 if weight.dim() >= 2 else 0.25
             weight.add_(deviation * torch.randn_like(weight))
         return model.to(self.device, dtype).eval()
 

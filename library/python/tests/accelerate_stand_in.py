@@ -8,7 +8,7 @@ import contextlib
 import unittest
 from unittest import mock
 
-import accelerate_cases
+import experts_cases
 import stand_in
 import torch
 
@@ -24,7 +24,7 @@ def cpu_as_gpu():
         yield
 
 
-class WithStandIn(accelerate_cases.Cases, unittest.TestCase):
+class WithStandIn(experts_cases.Cases, unittest.TestCase):
     def run(self, result=None):
         with cpu_as_gpu():
             return super().run(result)

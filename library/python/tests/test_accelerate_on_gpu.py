@@ -7,12 +7,13 @@ needs.gpu("transformers")
 import unittest
 
 import accelerate_cases
+import experts_cases
 import torch
 
 import kernel_ladder as kl
 
 
-class OnGpu(accelerate_cases.Cases, unittest.TestCase):
+class OnGpu(experts_cases.Cases, unittest.TestCase):
     device = "cuda"
     compiler = "inductor"
 
@@ -31,6 +32,19 @@ class OnGpu(accelerate_cases.Cases, unittest.TestCase):
             model.model.layers[-1].mlp.up_proj.weight.neg_()
         graph.replay()
         self.assert_close(got, stock(self.tokens).logits[:, -1:])
+
+    def test_a_graph_of_a_block_of_experts_follows_the_routing(self):
+        for family in accelerate_cases.EXPERTS:
+            stock, ours = (model.model.layers[0].mlp for model in self.pair(family))
+            x, graph = torch.zeros(2, 9, 128, device="cuda").half(), torch.cuda.CUDAGraph()
+            ours(x)
+            with torch.cuda.graph(graph):  # A capture fails if anything waits for the GPU.
+                got = ours(x)
+            for _ in range(2):
+                x.normal_()
+                graph.replay()
+                self.assertTrue(torch.equal(got, ours(x)))
+                self.assert_close(got, stock(x))
 
     def test_memory_grows_by_less_than_a_layer_and_comes_back(self):
         model = self.stock(num_hidden_layers=4)

@@ -1,0 +1,173 @@
+"""The forward passes that `accelerate` swaps into a mixture-of-experts block.
+
+Every shape here depends only on the number of tokens, and nothing is read back from the GPU. So the
+host never waits, and one captured graph serves any routing. No sum uses atomics, so the same input
+gives the same bits.
+"""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar, Optional
+
+import torch
+from torch import Tensor
+
+import kernel_ladder as kl
+from kernel_ladder.accelerate_modules import (
+    Swapped,
+    activation_of,
+    can_bypass,
+    can_fuse,
+    is_watched,
+)
+from kernel_ladder.accelerate_products import Norm, is_plain, kernels_take, normalize
+
+# The values of `experts_implementation` that transformers picks by itself. Any other is the user's
+# choice of another library's kernels, which may also have rearranged the weights.
+BUILT_IN = (None, "eager", "grouped_mm", "batched_mm")
+
+Stack = tuple[Tensor, Optional[Tensor]]  # All experts' weights, and their FP8 scales.
+ExpertsOperands = tuple[Stack, Stack, str]  # Gate above up, down, and the activation.
+
+
+def sort_by_expert(chosen: Tensor, experts: int) -> tuple[Tensor, Tensor, Tensor]:
+    """Gives each of the [tokens, top-k] choices a row, so that each expert's rows lie together.
+
+    Returns each row's token, each expert's end, and each choice's row.
+    """
+    # A radix sort takes half as many passes over 32-bit keys.
+    keys, choice_of_row = chosen.flatten().int().sort(stable=True)
+    counting = torch.arange(max(keys.shape[0], experts), dtype=torch.int32, device=keys.device)
+    ends = torch.searchsorted(keys, counting[:experts], right=True, out_int32=True)
+    row_of_choice = torch.empty_like(keys).scatter_(0, choice_of_row, counting)
+    return choice_of_row // chosen.shape[1], ends, row_of_choice
+
+
+def project_groups(
+    rows: Tensor, stack: Stack, ends: Tensor, activation: str | None, pdl: bool
+) -> Tensor:
+    weights, scales = stack
+    if scales is None:
+        return kl.grouped_gemm(rows, weights, ends, activation=activation, pdl=pdl)
+    a, a_scales = kl.quantize_fp8(rows, pdl=pdl)
+    return kl.grouped_gemm_fp8(
+        a, weights, a_scales, scales.float(), ends, activation=activation, pdl=pdl
+    )
+
+
+class Experts(Swapped):
+    activation_name: ClassVar[str] = "act_fn"
+    config: Any
+
+    def stack_of(self, name: str, dtype: torch.dtype) -> Stack | None:
+        weights: Any = self._parameters.get(name)
+        scales = self._parameters.get(f"{name}_scale_inv")
+        usable = is_plain(weights, dtype if scales is None else torch.float8_e4m3fn)
+        return (weights, scales) if usable else None
+
+    def operands(self, dtype: torch.dtype) -> ExpertsOperands | None:
+        function: Any = self._modules.get(self.activation_name)
+        activation = activation_of(function)
+        gate_up, down = self.stack_of("gate_up_proj", dtype), self.stack_of("down_proj", dtype)
+        if activation is None or gate_up is None or down is None or is_watched(function):
+            return None
+        if self.config._experts_implementation not in BUILT_IN:
+            return None
+        return gate_up, down, activation
+
+    def fused(
+        self,
+        x: Tensor,
+        operands: ExpertsOperands,
+        chosen: Tensor,
+        shares: Tensor,
+        residual: Tensor | None = None,
+    ) -> Tensor:
+        """Sums each token's experts' results, weighted by `shares`, into the residual if any."""
+        gate_up, down, activation = operands
+        token_of_row, ends, row_of_choice = sort_by_expert(chosen, gate_up[0].shape[0])
+        rows = project_groups(
+            x.index_select(0, token_of_row), gate_up, ends, activation, self.ladder_pdl
+        )
+        rows = project_groups(rows, down, ends, None, self.ladder_pdl)
+        results = rows.index_select(0, row_of_choice).to(x.dtype).unflatten(0, chosen.shape)
+        # The weighted sum is a [1, top-k] by [top-k, H] product for each token, summed in fp32.
+        shares = shares.to(x.dtype).unsqueeze(1)
+        if residual is None:
+            return torch.bmm(shares, results).squeeze(1)
+        residual.unsqueeze(1).baddbmm_(shares, results)
+        return residual
+
+    def forward(self, hidden_states: Tensor, top_k_index: Tensor, top_k_weights: Tensor) -> Tensor:
+        if kernels_take(hidden_states) and (operands := self.operands(hidden_states.dtype)):
+            return self.fused(hidden_states, operands, top_k_index, top_k_weights)
+        stock: Tensor = super().forward(hidden_states, top_k_index, top_k_weights)
+        return stock
+
+
+class Router(Swapped):
+    """Its own `forward` stays the stock one. Only a block that bypasses it calls `choose`."""
+
+    top_k: int
+
+    def renormalizes(self) -> bool:
+        """Whether the chosen experts' shares are scaled to add up to 1."""
+        return True
+
+    def choose(self, x: Tensor, weight: Tensor) -> tuple[Tensor, Tensor]:
+        """Each token's experts, in no particular order, and their shares."""
+        # Softmax keeps the logits' order, so the choice need not wait for it. A softmax of the
+        # chosen logits alone then equals the renormalised one.
+        logits = kl.linear(x, weight, pdl=self.ladder_pdl)
+        largest, chosen = logits.topk(self.top_k, sorted=False)
+        if self.renormalizes():
+            return chosen, largest.softmax(-1)
+        return chosen, logits.softmax(-1).gather(-1, chosen)
+
+
+class Qwen3Router(Router):
+    norm_topk_prob: bool
+
+    def renormalizes(self) -> bool:
+        return self.norm_topk_prob
+
+
+BlockOperands = tuple[Tensor, ExpertsOperands]  # The first is the router's weight.
+
+
+class MoeBlock(Swapped):
+    """It has an MLP's `operands` and `fused`, so a decoder layer takes either."""
+
+    def operands(self, dtype: torch.dtype) -> BlockOperands | None:
+        router, experts = self._modules["gate"], self._modules["experts"]
+        if not (can_bypass(router) and can_bypass(experts)):
+            return None
+        weight, found = router._parameters.get("weight"), experts.operands(dtype)
+        return (weight, found) if found and is_plain(weight, dtype) else None
+
+    def fused(
+        self,
+        x: Tensor,
+        operands: BlockOperands,
+        norm: Norm | None = None,
+        residual: Tensor | None = None,
+    ) -> Tensor:
+        """A residual is overwritten. The layer's is the o product's result, which nobody keeps."""
+        tokens = (x if norm is None else normalize(x, norm, self.ladder_pdl)).flatten(0, -2)
+        routing = self._modules["gate"].choose(tokens, operands[0])
+        residual = None if residual is None else residual.flatten(0, -2)
+        out: Tensor = self._modules["experts"].fused(tokens, operands[1], *routing, residual)
+        return out.view(x.shape)
+
+    def forward(self, hidden_states: Tensor) -> Tensor:
+        if can_fuse(hidden_states) and (operands := self.operands(hidden_states.dtype)):
+            return self.fused(hidden_states, operands)
+        stock: Tensor = super().forward(hidden_states)
+        return stock
+
+
+class MixtralMoeBlock(MoeBlock):
+    jitter_noise: float
+
+    def operands(self, dtype: torch.dtype) -> BlockOperands | None:
+        return None if self.training and self.jitter_noise > 0 else super().operands(dtype)
