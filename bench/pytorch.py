@@ -15,10 +15,11 @@ from bench.program import BenchError, run_program
 from bench.record import INTERRUPTED, conclude, rounded
 from bench.results import Record
 
-MODES = ("steps", "operators", "host", "generate", "decode")  # Each is a flag of the program.
+# Each is a flag of the program.
+MODES = ("steps", "operators", "host", "generate", "decode", "experts", "moe")
 KEYS = (
     *("kernel", "time_us", "baseline_us", "spread", "error", "baseline_error"),
-    *("steps", "host_us", "unfused_us", "bytes"),
+    *("steps", "host_us", "unfused_us", "bytes", "implementation"),
 )
 
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import copy
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -16,6 +14,7 @@ from transformers.models.llama.modeling_llama import rotate_half
 
 import kernel_ladder as kl
 from kernel_ladder.accelerate_weights import stack, stacked
+from llama_layer.stock_step import StockStep
 
 ATTENTION = SDPBackend.CUDNN_ATTENTION
 
@@ -81,22 +80,14 @@ def rotate_and_store(qkv: Tensor, cos: Tensor, sin: Tensor, key: Tensor, value: 
     return rotated.unsqueeze(2)
 
 
-class Step:
-    """A batch of sequences, and a cache whose last place is for each one's new token."""
+class Step(StockStep):
+    """Adds the tuned step and ours to the stock one."""
 
     def __init__(self, model: PreTrainedModel, batch: int, cached: int) -> None:
-        self.model, self.layers = model, weights_of(model)
+        super().__init__(model, batch, cached)
+        self.layers, self.eps = weights_of(model), model.config.rms_norm_eps
         self.norm, self.head = model.model.norm.weight, model.lm_head.weight
-        config, like = model.config, self.head
-        self.eps = config.rms_norm_eps
-        self.tokens = torch.randint(config.vocab_size, (batch,), device=like.device)
-        self.zeros = like.new_zeros(batch, config.hidden_size)
-        position = torch.full((1, 1), cached - 1, device=like.device)
-        self.cos, self.sin = model.model.rotary_emb(like, position)
-        shape = (batch, config.num_key_value_heads, cached, config.head_dim)
-        self.keys, self.values = (
-            [like.new_empty(shape).normal_() for _ in self.layers] for _ in range(2)
-        )
+        self.zeros = self.head.new_zeros(batch, model.config.hidden_size)
 
     def bytes(self) -> int:
         """What any step must read: the cache, and all weights but the table of embeddings."""
@@ -104,24 +95,7 @@ class Step:
         return sum(one.nbytes for one in (*weights, self.norm, self.head, *self.keys, *self.values))
 
     def embed(self) -> Tensor:
-        return functional.embedding(self.tokens, self.model.model.embed_tokens.weight)
-
-    def update(self, k: Tensor, v: Tensor, index: int) -> tuple[Tensor, Tensor]:
-        """This is how Hugging Face's attention calls its cache."""
-        keys, values = self.keys[index].to(k.dtype), self.values[index].to(k.dtype)
-        keys[:, :, -1:], values[:, :, -1:] = k, v
-        return keys, values
-
-    def stock(self, convert: Callable[[nn.Module], nn.Module] = lambda module: module) -> Tensor:
-        x = convert(self.model.model.embed_tokens)(self.tokens[:, None])
-        for layer in self.model.model.layers:
-            x = convert(layer)(x, position_embeddings=(self.cos, self.sin), past_key_values=self)
-        logits: Tensor = convert(self.model.lm_head)(convert(self.model.model.norm)(x))
-        return logits[:, 0]
-
-    def reference(self) -> Tensor:
-        """The stock step in fp32, which holds only one layer in that type at a time."""
-        return self.stock(lambda module: copy.deepcopy(module).float())
+        return functional.embedding(self.tokens[:, 0], self.model.model.embed_tokens.weight)
 
     def attend(self, qkv: Tensor, index: int) -> Tensor:
         keys, values = self.keys[index], self.values[index]

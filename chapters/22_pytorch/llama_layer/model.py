@@ -22,8 +22,8 @@ LLAMA_3_1_8B = {
 def randomize(module: nn.Module) -> None:
     """Each branch is then about as large as the residual, so a fault in one cannot hide."""
     for weight in module.requires_grad_(False).parameters():
-        if weight.dim() == 2:
-            weight.normal_(0, weight.shape[1] ** -0.5)
+        if weight.dim() >= 2:
+            weight.normal_(0, weight.shape[-1] ** -0.5)
         else:
             # A norm's weight starts at 1, but at 0 in Gemma, and so does a bias.
             weight.add_(torch.randn_like(weight), alpha=0.25)

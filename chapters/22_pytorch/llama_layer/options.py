@@ -10,7 +10,7 @@ CHAPTER = "22_pytorch"
 TOKENS = (1, 16, 128, 2048)
 BATCHES = (1, 16, 64)
 # Each is a flag, and a module `measure_NAME` that takes the place of `measure_layer`.
-MODES = ("operators", "host", "generate", "decode")
+MODES = ("operators", "host", "generate", "decode", "experts", "moe")
 LARGEST = 2**31 - 1
 
 
@@ -58,12 +58,16 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     mode("--host", action="store_true", help="Time a call on the host, against PyTorch's own")
     mode("--generate", action="store_true", help="Time generate() before and after accelerate")
     mode("--decode", action="store_true", help="Time Llama-3.1-8B's whole decode step, in a graph")
+    mode("--experts", action="store_true", help="Time the grouped products against _grouped_mm")
+    mode("--moe", action="store_true", help="Time Qwen3-30B-A3B before and after accelerate")
     options = parser.parse_args(arguments)
     if options.cpu:
         parser.error("--cpu: PyTorch's tensors cannot reach the emulator; this chapter needs a GPU")
-    if options.operators and (options.shape or options.pdl or options.dtype != "bf16"):
-        parser.error("--operators has its own shapes and types: leave out --shape, --dtype, --pdl")
     options.mode = next((name for name in MODES if getattr(options, name)), "layer")
+    has_own_cases = options.operators or options.experts or options.moe
+    if has_own_cases and (options.shape or options.pdl or options.dtype != "bf16"):
+        advice = "leave out --shape, --dtype, --pdl"
+        parser.error(f"--{options.mode} has its own shapes and types: {advice}")
     if (options.host or options.generate) and (options.shape or options.pdl or options.sustained):
         parser.error(f"--{options.mode} times the host: leave out --shape, --pdl, --sustained")
     options.shape = options.shape or (BATCHES if options.decode else TOKENS)

@@ -89,6 +89,16 @@ def host_us(call: Call, count: int = 50) -> float:
     return min(bursts)
 
 
+def eager_us(call: Call, count: int = 5) -> float:
+    """How long a call takes outside a graph, whether the host or the GPU is the slower."""
+    torch.cuda.synchronize()
+    start = time.perf_counter()
+    for place in range(count):
+        call(place)
+    torch.cuda.synchronize()
+    return 1e6 * (time.perf_counter() - start) / count
+
+
 def interleaved(timings: Sequence[Callable[[], float]], seed: int) -> list[list[float]]:
     """For each contender, what its function measured in each round. A first round warms up."""
     samples: list[list[float]] = [[] for _ in timings]

@@ -57,6 +57,7 @@ class Program(unittest.TestCase):
             (["--dtype", "fp32"], "invalid choice"),
             (["--cpu"], "needs a GPU"),
             (["--operators", "--shape", "8"], "has its own shapes"),
+            (["--experts", "--pdl"], "--experts has its own shapes"),
             (["--generate", "--shape", "8"], "--generate times the host"),
             (["--host", "--decode"], "not allowed with"),
         ):

@@ -2,15 +2,28 @@
 
 from __future__ import annotations
 
-from bench.results import Card, Record
+from statistics import geometric_mean
+
+from bench.results import Card, Record, Shape
 from docs.tools.selection import read_rows, read_tbps
-from docs.tools.tables.markdown import NOT_MEASURED, code, plain, show_ratio, table
+from docs.tools.tables.markdown import NOT_MEASURED, code, plain, show_ratio, show_shape, table
+
+# The three measurements of each case of the `experts` suite, as their records are named.
+GROUPED_FORMS = ("bf16/uniform routing", "e4m3fn/uniform routing", "bf16/skewed routing")
 
 
 def records(card: Card, kind: str) -> dict[str, Record]:
     prefix = f"{kind}/"
     found = sorted(name for name in card.pytorch if name.startswith(prefix))
     return {name.removeprefix(prefix): card.pytorch[name] for name in found}
+
+
+def by_shape(card: Card, kind: str) -> dict[Shape, Record]:
+    return {tuple(map(int, name.split("x"))): one for name, one in records(card, kind).items()}
+
+
+def speed_up(record: Record) -> float:
+    return float(record["baseline_us"] / record["time_us"])
 
 
 def by_tokens(card: Card) -> list[tuple[int, Record]]:
@@ -83,8 +96,67 @@ def decode(card: Card) -> str:
     return table(header, (cells(batch, batches[batch]) for batch in sorted(batches)), 0)
 
 
+def grouped_cases(card: Card) -> dict[Shape, list[Record]]:
+    """The cases that have all of GROUPED_FORMS, layer by layer."""
+    forms = [by_shape(card, f"experts/{form}") for form in GROUPED_FORMS]
+    shapes = [shape for shape in forms[0] if all(shape in form for form in forms)]
+    shapes.sort(key=lambda shape: (shape[0], shape[3:], shape))
+    return {shape: [form[shape] for form in forms] for shape in shapes}
+
+
+def grouped_ratios(card: Card) -> list[list[float]]:
+    """For each of GROUPED_FORMS, every case's speed-up. It is empty if no case is recorded."""
+    return [list(map(speed_up, form)) for form in zip(*grouped_cases(card).values())]
+
+
+def grouped_pytorch(card: Card) -> str:
+    def cells(shape: Shape, bf16: Record, fp8: Record, skewed: Record) -> list[str]:
+        def ours(record: Record) -> list[str]:
+            return [f"{record['time_us']:,.1f}", show_ratio(speed_up(record))]
+
+        uniform = [f"{bf16['baseline_us']:,.1f}", *ours(bf16), *ours(fp8)]
+        return [show_shape(shape), *uniform, f"{skewed['baseline_us']:,.1f}", *ours(skewed)]
+
+    rows = [cells(shape, *forms) for shape, forms in grouped_cases(card).items()]
+    if ratios := grouped_ratios(card):
+        for title, summary in (("Geometric mean", geometric_mean), ("Worst", min)):
+            bf16, fp8, skewed = (f"**{show_ratio(summary(form))}**" for form in ratios)
+            rows.append([title, "", "", bf16, "", fp8, "", "", skewed])
+    header = ["E×top-k×tokens×N×K", "PyTorch, µs", "bf16, µs", "Ratio", "FP8, µs", "Ratio"]
+    return table([*header, "Skewed: PyTorch, µs", "Skewed: bf16, µs", "Ratio"], rows)
+
+
+def grouped_headline(card: Card) -> str:
+    if not (ratios := grouped_ratios(card)):
+        return NOT_MEASURED
+    bf16, fp8, skewed = (show_ratio(geometric_mean(form)) for form in ratios)
+    return (
+        f"On an {plain(card.name)}, the grouped GEMM runs at **{bf16}** the speed of "
+        f"`torch._grouped_mm` in bf16, and at **{skewed}** with skewed routing. In FP8 it runs at "
+        f"**{fp8}** that bf16 baseline. These are geometric means over {len(ratios[0])} cases from "
+        "mixture-of-experts models."
+    )
+
+
+def moe(card: Card) -> str:
+    def cells(way: str, shape: Shape, record: Record) -> list[str]:
+        batch, _, new = shape
+        step = f"Decode, batch {batch}" if new == 1 else f"Prefill, {batch * new} tokens"
+        times = [f"{record[key]:,.0f}" for key in ("baseline_us", "time_us")]
+        ratio = f"**{show_ratio(speed_up(record))}**"
+        return [step, way.capitalize(), code(record["implementation"]), *times, ratio]
+
+    rows = []
+    for way in ("eager", "graph"):
+        steps = by_shape(card, f"moe/bf16/Qwen3-30B-A3B {way}")
+        rows += [cells(way, one, steps[one]) for one in sorted(steps, key=lambda one: one[::-1])]
+    return table(
+        ["Step", "Run as", "Stock experts", "Stock, µs", "Accelerated, µs", "Ratio"], rows, 3
+    )
+
+
 TABLES = {
-    make.__name__: (make, caption)
+    make.__name__.replace("_", "-"): (make, caption)
     for make, caption in (
         (
             decode,
@@ -98,6 +170,22 @@ TABLES = {
             generate,
             "Eager `generate()` at batch 1 in bf16, before and after `accelerate`. The models are "
             "cut to four layers and have random weights. The host's speed limits both.",
+        ),
+        (
+            grouped_pytorch,
+            "`grouped_gemm` and `grouped_gemm_fp8` on the `experts` suite, against "
+            "`torch._grouped_mm` in bf16 with weights that are dense along K. Both read the ends "
+            "of the groups on the GPU, and the FP8 operands are quantised beforehand. Each token "
+            "picks its top-k experts at random. With skewed routing, a random sixteenth of the "
+            "experts, or one, takes half the rows, and the rest go to the others at random.",
+        ),
+        (
+            moe,
+            "Qwen3-30B-A3B in bf16, before and after `accelerate` without dependent launch. It is "
+            "cut to four of its 48 layers and has random weights. A step runs the embedding, the "
+            "layers and the head for the last token, and a decode step has 1024 cached tokens. "
+            "The stock experts are the faster of transformers' two defaults: `grouped_mm`, and for "
+            "a decode step also `batched_mm`, to which `generate()` switches.",
         ),
         (
             host,
@@ -121,6 +209,8 @@ TABLES = {
 
 
 def block(card: Card, name: str) -> str:
+    if name == "grouped-headline":
+        return grouped_headline(card)
     text = TABLES[name][0](card)
     return text if text == NOT_MEASURED else f"On an {plain(card.name)}:\n\n{text}"
 
