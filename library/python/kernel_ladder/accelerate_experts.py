@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Optional
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 import kernel_ladder as kl
 from kernel_ladder.accelerate_modules import (
@@ -35,12 +36,14 @@ def sort_by_expert(chosen: Tensor, experts: int) -> tuple[Tensor, Tensor, Tensor
 
     Returns each row's token, each expert's end, and each choice's row.
     """
-    # A radix sort takes half as many passes over 32-bit keys.
-    keys, choice_of_row = chosen.flatten().int().sort(stable=True)
-    counting = torch.arange(max(keys.shape[0], experts), dtype=torch.int32, device=keys.device)
-    ends = torch.searchsorted(keys, counting[:experts], right=True, out_int32=True)
-    row_of_choice = torch.empty_like(keys).scatter_(0, choice_of_row, counting)
-    return choice_of_row // chosen.shape[1], ends, row_of_choice
+    # A radix sort takes fewer passes over narrower keys.
+    dtype, device = torch.uint8 if experts < 256 else torch.int32, chosen.device
+    keys, choice_of_row = chosen.flatten().to(dtype).sort(stable=True)
+    names = torch.arange(experts, dtype=dtype, device=device)
+    ends = torch.searchsorted(keys, names, right=True, out_int32=True)
+    rows = torch.arange(keys.shape[0], device=device)
+    row_of_choice = torch.empty_like(rows).scatter_(0, choice_of_row, rows)
+    return choice_of_row // chosen.shape[1], ends, row_of_choice.view(chosen.shape)
 
 
 def project_groups(
@@ -75,28 +78,16 @@ class Experts(Swapped):
             return None
         return gate_up, down, activation
 
-    def fused(
-        self,
-        x: Tensor,
-        operands: ExpertsOperands,
-        chosen: Tensor,
-        shares: Tensor,
-        residual: Tensor | None = None,
-    ) -> Tensor:
-        """Sums each token's experts' results, weighted by `shares`, into the residual if any."""
+    def fused(self, x: Tensor, operands: ExpertsOperands, chosen: Tensor, shares: Tensor) -> Tensor:
+        """Each token's sum of its chosen experts' results, weighted by their shares."""
         gate_up, down, activation = operands
         token_of_row, ends, row_of_choice = sort_by_expert(chosen, gate_up[0].shape[0])
-        rows = project_groups(
-            x.index_select(0, token_of_row), gate_up, ends, activation, self.ladder_pdl
-        )
+        rows = project_groups(x[token_of_row], gate_up, ends, activation, self.ladder_pdl)
         rows = project_groups(rows, down, ends, None, self.ladder_pdl)
-        results = rows.index_select(0, row_of_choice).to(x.dtype).unflatten(0, chosen.shape)
-        # The weighted sum is a [1, top-k] by [top-k, H] product for each token, summed in fp32.
-        shares = shares.to(x.dtype).unsqueeze(1)
-        if residual is None:
-            return torch.bmm(shares, results).squeeze(1)
-        residual.unsqueeze(1).baddbmm_(shares, results)
-        return residual
+        # One kernel gathers each token's rows, weights them and sums them in fp32.
+        return functional.embedding_bag(
+            row_of_choice, rows.to(x.dtype), mode="sum", per_sample_weights=shares.to(x.dtype)
+        )
 
     def forward(self, hidden_states: Tensor, top_k_index: Tensor, top_k_weights: Tensor) -> Tensor:
         if kernels_take(hidden_states) and (operands := self.operands(hidden_states.dtype)):
@@ -152,12 +143,10 @@ class MoeBlock(Swapped):
         norm: Norm | None = None,
         residual: Tensor | None = None,
     ) -> Tensor:
-        """A residual is overwritten. The layer's is the o product's result, which nobody keeps."""
         tokens = (x if norm is None else normalize(x, norm, self.ladder_pdl)).flatten(0, -2)
         routing = self._modules["gate"].choose(tokens, operands[0])
-        residual = None if residual is None else residual.flatten(0, -2)
-        out: Tensor = self._modules["experts"].fused(tokens, operands[1], *routing, residual)
-        return out.view(x.shape)
+        out: Tensor = self._modules["experts"].fused(tokens, operands[1], *routing).view(x.shape)
+        return out if residual is None else out.add_(residual)
 
     def forward(self, hidden_states: Tensor) -> Tensor:
         if can_fuse(hidden_states) and (operands := self.operands(hidden_states.dtype)):

@@ -11,6 +11,7 @@ from transformers.integrations import finegrained_fp8, moe
 
 import kernel_ladder as kl
 from kernel_ladder import references
+from kernel_ladder.accelerate_experts import sort_by_expert
 from kernel_ladder.references import dequantize, relative_error
 
 # Two layers of three plain products, two grouped ones and two norms; then a norm and the head.
@@ -76,6 +77,14 @@ class Cases(accelerate_cases.Cases):
             arguments = (x, torch.tensor(chosen, device=self.device), shares)
             self.assert_close(ours(*arguments), stock(*arguments))
         self.assertEqual(ours(*(one[:0] for one in arguments)).shape, (0, 128))
+
+    def test_the_sort_tells_any_number_of_experts_apart(self):
+        for experts in (255, 256, 300):
+            chosen = torch.tensor([[experts, 0], [experts - 1, 0]], device=self.device)
+            token_of_row, ends, row_of_choice = sort_by_expert(chosen, experts)
+            self.assertEqual(token_of_row.tolist(), [0, 1, 1, 0])
+            self.assertEqual(ends.tolist(), [2] * (experts - 1) + [3])
+            self.assertEqual(row_of_choice.tolist(), [[3, 0], [2, 1]])
 
     def test_router_logits_are_recorded_and_the_experts_stay_ours(self):
         stock, ours = self.moe_pair()
