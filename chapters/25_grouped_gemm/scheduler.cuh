@@ -26,7 +26,7 @@ struct Tile {
   int row;   ///< Its first row in A and in C.
   int rows;  ///< At least 1. No row of it lies outside the group. 0 says that no tile is left.
   int col;   ///< Its first column in C, which is a row of the expert's weights.
-  bool whole_group = false;  ///< It has all its group's rows, so no other tile reads its weights.
+  int size = 0;  ///< The rows of its group's largest tile. Only the last tile may have fewer.
 };
 
 /// Returns `combine` of the values of this lane and all the lanes below it: an inclusive scan.
@@ -89,7 +89,7 @@ class GroupScheduler {
 
   /// Returns tile `index` of the group of `rows` rows from `start` on.
   [[nodiscard]] __device__ Tile tile_in_group(int expert, int start, int rows, int index) const {
-    if (rows <= shape_.max_rows) return {expert, start, rows, index * shape_.cols, true};
+    if (rows <= shape_.max_rows) return {expert, start, rows, index * shape_.cols, rows};
 
     // Tiles that run at the same time share their weights, as in chapter 13's rasterization.
     const int row_tiles = ceil_div(rows, shape_.max_rows);
@@ -97,16 +97,11 @@ class GroupScheduler {
     const int band_rows = min(band, row_tiles - top);
     const int within = index - top * col_tiles_;
     const int col = within / band_rows;
-    // Each column starts one tile further down, or a block could get the larger tiles every time.
-    const int row = top + (within + col) % band_rows;
+    const int row = top + within % band_rows;
 
     // The rows are shared out evenly, so that no tile is left with only a few.
-    const int steps = ceil_div(rows, shape_.row_step);
-    const int least = steps / row_tiles;
-    const int larger_tiles = steps - least * row_tiles;
-    const int first = (row * least + min(row, larger_tiles)) * shape_.row_step;
-    const int size = (least + (row < larger_tiles ? 1 : 0)) * shape_.row_step;
-    return {expert, start + first, min(size, rows - first), col * shape_.cols};
+    const int size = ceil_div(ceil_div(rows, shape_.row_step), row_tiles) * shape_.row_step;
+    return {expert, start + row * size, min(size, rows - row * size), col * shape_.cols, size};
   }
 
   Matrix<const int> ends_;

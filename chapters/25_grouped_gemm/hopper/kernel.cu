@@ -9,17 +9,15 @@
 #include "common/core/launch.cuh"
 #include "common/ptx/griddepcontrol.cuh"
 #include "common/tile/tensor_map.hpp"
-#include "epilogue.cuh"
+#include "consumer.cuh"
+#include "consumer_fp8.cuh"
 #include "producer.cuh"
 
 namespace ladder::grouped_gemm::wgmma {
 namespace {
 
-#ifndef X_REGS
-#define X_REGS 232
-#endif
-constexpr int producer_registers = 504 - 2 * X_REGS;
-constexpr int consumer_registers = X_REGS;
+constexpr int producer_registers = 40;
+constexpr int consumer_registers = 232;
 static_assert(ptx::registers_suffice(producer_registers, max_consumers, consumer_registers));
 
 /// A consumer multiplies and stores each tile in the queue. It has time to spare while the first
@@ -29,14 +27,13 @@ __device__ __forceinline__ void consume(Shared<Args>& shared, const Params<Args>
   const int warps = params.consumers * ptx::warpgroup_warps;
   clear_rows_past_groups(params.args.ends, params.args.c, blockIdx.x * warps + warp,
                          gridDim.x * warps);
-  const int index = warp / ptx::warpgroup_warps;
-  Consumer<Args> consumer(shared, params, index);
-  Accumulator<Args> acc = {};
+  using Consumer = std::conditional_t<is_scaled<Args>, ScaledConsumer, SwappedConsumer<Args>>;
+  Consumer consumer(shared, params, warp / ptx::warpgroup_warps);
   PipelineState in_queue;
   for (Tile tile; shared.queue.pop(in_queue, tile);) {
-    consumer.multiply(acc, tile.rows);
-    if (!(params.flags & 16)) store_tile(acc, params, tile, index, consumer.last_stage());
-    consumer.release();
+    consumer.multiply(tile);
+    if (!(params.flags & 16)) consumer.store(tile);
+    consumer.release_after_epilogue();
   }
 }
 
@@ -70,22 +67,22 @@ __global__ void __launch_bounds__((max_consumers + 1) * ptx::warpgroup_size, 1)
 /// Works out the kernel's parameters. `maps` then says whether TMA can address the operands.
 template <typename Args>
 Params<Args> params_for(const Plan& plan, const Args& args, TensorMaps& maps) {
-  const bool gated = args.gate != Gate::none;
-  const int half_rows = plan.consumers * slab_rows;
-  const int stage_bytes = (2 * half_rows + plan.max_width) * swizzle_row_bytes;
+  const int weights_rows = plan.consumers * consumer_rows;
+  const int row_step = is_scaled<Args> ? slab_rows : width_step;
+  const int max_rows = round_up(plan.max_width, row_step);
+  const int stage_bytes = (weights_rows + max_rows) * swizzle_row_bytes;
   const int room = hopper_max_shared_bytes - sizeof(Shared<Args>);
   Params<Args> params{
       .args = args,
       .gate = GateEpilogue(args.gate),
-      .shape = {plan.max_width, width_step, gated ? half_rows : 2 * half_rows},
+      .shape = {max_rows, row_step, args.gate == Gate::none ? weights_rows : weights_rows / 2},
       .consumers = plan.consumers,
       .stages = min(room / stage_bytes, knob("STAGES", max_stages)),
       .stage_bytes = stage_bytes,
       .k_tiles = ceil_div(args.a.cols, swizzle_row_bytes / sizeof(*args.a.data)),
-      .second_half = gated ? args.c.cols : half_rows,
       .flags = knob("FLAGS", 0),
-      .weights = maps.describe(args.b, half_rows, L2Promotion(knob("PW", 1)))};
-  for (int width = width_step; width <= plan.max_width; width += width_step) {
+      .weights = maps.describe(args.b, slab_rows, L2Promotion(knob("PW", 1)))};
+  for (int width = width_step; width <= max_rows; width += width_step) {
     params.tokens[width / width_step - 1] = maps.describe(args.a, width, L2Promotion(knob("PT", 1)));
   }
   return params;
@@ -109,7 +106,9 @@ Status launch_plan(const Plan& plan, const Args& args, const Context& context) {
 #ifndef X_NO_FP16
 template Status launch_plan(const Plan&, const GroupedGemm<fp16>&, const Context&);
 #endif
+#ifndef X_NO_FP16
 template Status launch_plan(const Plan&, const GroupedGemm<bf16>&, const Context&);
 template Status launch_plan(const Plan&, const GroupedScaledGemm&, const Context&);
+#endif
 
 }  // namespace ladder::grouped_gemm::wgmma

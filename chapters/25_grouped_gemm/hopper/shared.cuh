@@ -13,19 +13,15 @@
 
 namespace ladder::grouped_gemm::wgmma {
 
-/// A slab is the 64 rows of weights that one wgmma multiplies. Each consumer has two.
-constexpr int slabs = 2;
+/// A slab is the 64 rows that one wgmma takes from its A. A consumer has two slabs of weights.
 constexpr int slab_rows = ptx::wgmma_m;
+constexpr int slabs = consumer_rows / slab_rows;
 constexpr int slab_bytes = slab_rows * swizzle_row_bytes;
 
 constexpr int max_consumers = 2;
-constexpr int max_stages = 8;
+constexpr int max_stages = 6;
 
 /// The kernel's parameters, which the launcher works out once for all blocks.
-///
-/// A stage is the weights' slabs and then the tokens. The slabs come in two halves, a TMA box each.
-/// Without a gate the second half follows the first in the expert's matrix. With one, the first
-/// holds gate weights and the second their up weights, and each consumer takes a slab of both.
 template <typename Args>
 struct Params {
   Args args;
@@ -33,9 +29,8 @@ struct Params {
   TileShape shape;
   int consumers;
   int stages;
-  int stage_bytes;
+  int stage_bytes;  ///< A stage is each consumer's slabs of weights, and then the tokens.
   int k_tiles;
-  int second_half;  ///< The rows of weights from the first half's start to the second's.
   int flags;
   CUtensorMap weights;
   /// A box's size is part of its tensor map, so there is a map of A for each width.
@@ -43,22 +38,19 @@ struct Params {
 
   [[nodiscard]] __device__ bool gated() const { return args.gate != Gate::none; }
 
-  /// Returns which of a stage's slabs is this consumer's slab 0 or 1.
-  [[nodiscard]] __device__ int slab_of(int consumer, int slab) const {
-    return gated() ? slab * consumers + consumer : consumer * slabs + slab;
+  /// Returns the row of the expert's weights at which a consumer's slab 0 or 1 starts. With a gate,
+  /// slab 0 holds gate weights and slab 1 their up weights, so that one thread gets both results.
+  [[nodiscard]] __device__ int weights_row(const Tile& tile, int consumer, int slab) const {
+    const unsigned rows = gated() ? consumer * slab_rows + slab * args.c.cols
+                                  : consumer * consumer_rows + slab * slab_rows;
+    return static_cast<int>(min<unsigned>(tile.col + rows, args.b.first.rows));
   }
 };
 
 /// A stage's scales in FP8: one for each token, and one for each slab of weights.
-struct alignas(vector_bytes) StageScales {
-  float tokens[round_up(widest<GroupedScaledGemm>, 16)];
-  float weights[max_consumers * slabs];
-
-  /// Returns where a token's scale is kept. A thread holds two neighbouring columns of each
-  /// accumulator fragment, and this order puts its scales for two fragments in one vector.
-  __device__ static int place_of(int token) {
-    return token / 16 * 16 + token % 8 / 2 * 4 + token / 8 % 2 * 2 + token % 2;
-  }
+struct StageScales {
+  float tokens[widest<GroupedScaledGemm>];
+  float weights[max_consumers][slabs];
 };
 
 /// A TileQueue carries tiles from the scheduler's warp to the others. It is a pipeline like that of
@@ -83,7 +75,10 @@ class TileQueue {
   __device__ bool pop(PipelineState& state, Tile& tile) {
     pipeline_.consumer_wait(state);
     tile = tiles_[state.stage];
-    tile.rows = __shfl_sync(all_lanes, tile.rows, 0);  // This tells ptxas that it is uniform.
+    // The shuffles tell ptxas that all lanes have the same values, and so take the same branches.
+    for (int* value : {&tile.row, &tile.rows, &tile.col, &tile.size}) {
+      *value = __shfl_sync(all_lanes, *value, 0);
+    }
     __syncwarp();
     pipeline_.consumer_release(state);
     state.advance(depth);
