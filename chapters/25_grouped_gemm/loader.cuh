@@ -18,6 +18,7 @@ namespace ladder::grouped_gemm::mma {
 
 constexpr int block_m = 128;  // A tile has at most this many tokens, which are rows of A.
 constexpr int block_n = 128;  // It has this many rows of weights. With a gate, half are up weights.
+constexpr int row_step = 32;  // A tile's tokens are multiplied in multiples of this.
 constexpr int warp_n = 32;
 constexpr int threads = 256;
 
@@ -44,7 +45,7 @@ struct Stage {
 
 /// Returns how the portable kernel cuts a group into tiles.
 __host__ __device__ constexpr TileShape tile_shape(Gate gate) {
-  return {block_m, fragment_rows, gate == Gate::none ? block_n : block_n / 2};
+  return {block_m, row_step, gate == Gate::none ? block_n : block_n / 2};
 }
 
 /// Returns the row of the weights that belongs in row `index` of a warp's 32, without a gate. The
@@ -54,58 +55,74 @@ __device__ constexpr int permuted_row(int index) {
   return index % fragment_cols / 2 * 8 + index / fragment_cols * 2 + index % 2;
 }
 
-/// A ThreadCopy is one thread's part of an operand's tile: a vector in each round.
+/// A ThreadCopy is one thread's part of an operand's tile: a vector in each round. A row that the
+/// matrix lacks is not copied, because whatever lies in its place gives only results that are not
+/// stored. What lies past the end of K arrives as zeros.
 template <typename T>
 class ThreadCopy {
  public:
-  /// Takes every `step`th row of `matrix` from row `first` on, one for each round.
-  __device__ void reset(const Matrix<const T>& matrix, int first, int step) {
-    const Matrix<const T> own = matrix.from(first, position().col);
-    rest_ = {own.data, ceil_div(max(own.rows, 0), step), own.cols, own.stride * step};
-  }
-
-  /// Starts the copies of the next K tile. Past the end of K they write zeros. A row that the
-  /// matrix lacks is not copied: whatever lies in its place gives only results that are not stored.
-  template <int rows>
-  __device__ void start(SwizzledTile<T, rows>& tile) {
-    constexpr int rounds = rows / round_rows;
-    T* const target = tile.chunk(position().row, position().col);
-    constexpr int round_elements = round_rows * block_k<T>;
-    if (rest_.rows_aligned() && (rest_.cols >= vector_size<T> || rest_.cols <= 0)) {
-#pragma unroll
-      for (int i = 0; i < rounds; ++i) {
-        if (i < rest_.rows) {
-          ptx::cp_async_or_zeros(target + i * round_elements, &rest_(i, 0), rest_.cols > 0);
-        }
-      }
-    } else {  // A vector that is unaligned, or in which K ends, passes through registers.
-#pragma unroll 1
-      for (int i = 0; i < min(rounds, rest_.rows); ++i) {
-        store_vector(target + i * round_elements, load_vector(rest_, i, 0));
-      }
-    }
-    rest_ = rest_.from(0, block_k<T>);
-  }
+  using Target = SwizzledTile<T, block_m>;
 
   /// Returns where this thread's first vector lies in a tile.
   __device__ static Position position() { return vector_position<T>(threadIdx.x, block_k<T>); }
 
+  /// Takes every `step`th row of `matrix` from row `first` on, one for each round.
+  __device__ void reset(const Matrix<const T>& matrix, int first, int step) {
+    const Matrix<const T> own = matrix.from(first, position().col);
+    rest_ = {own.data, min(ceil_div(max(own.rows, 0), step), rounds), own.cols, own.stride * step};
+  }
+
+  /// Copies the next K tile's vectors through registers if they are unaligned, or if K ends in
+  /// them. `start` then leaves them out.
+  __device__ void copy_if_irregular(Target& tile) {
+    const bool regular = rest_.rows_aligned() && (rest_.cols >= vector_size<T> || rest_.cols <= 0);
+    async_rounds_ = regular ? rest_.rows : 0;
+#pragma unroll 1
+    for (int i = async_rounds_; i < rest_.rows; ++i) {
+      store_vector(target(tile, i), load_vector(rest_, i, 0));
+    }
+  }
+
+  /// Starts the copies of the next K tile, and moves on to the one after.
+  __device__ void start(Target& tile) {
+#pragma unroll
+    for (int i = 0; i < rounds; ++i) {
+      if (i < async_rounds_) ptx::cp_async_or_zeros(target(tile, i), &rest_(i, 0), rest_.cols > 0);
+    }
+    rest_ = rest_.from(0, block_k<T>);
+  }
+
  private:
+  static constexpr int rounds = block_m / round_rows;
+
+  __device__ static T* target(Target& tile, int round) {
+    return tile.chunk(position().row, position().col) + round * round_rows * block_k<T>;
+  }
+
   Matrix<const T> rest_;  // It starts at the thread's next vector, and has a row for each round.
+  int async_rounds_ = 0;
 };
 
-/// A Loader copies the K tiles of all the block's tiles in turn. Every thread of the block fills a
-/// stage by calling `copy_weights`, `copy_tokens` and `commit`, in that order.
+/// A Loader copies the K tiles of all the block's tiles in turn. Every thread of the block calls
+/// `prepare`, and then for each K tile `copy_weights`, `copy_tokens` and `commit`.
 template <typename T>
 class Loader {
  public:
   __device__ explicit Loader(const Args<T>& args)
       : args_(args), scheduler_(args.ends, args.c.rows, args.c.cols, tile_shape(args.gate)) {}
 
-  __device__ void copy_weights(Stage<T>& stage) {
+  /// Does all the work that needs a branch, for the K tile that goes into `stage`. It returns how
+  /// many K tiles may be copied before the next call, which is usually all that the tile has left.
+  __device__ int prepare(Stage<T>& stage) {
     if (k_tiles_left_ == 0) move_to_next_tile();
-    weights_.start(stage.weights);
+    weights_.copy_if_irregular(stage.weights);
+    tokens_.copy_if_irregular(stage.tokens);
+    const bool regular =
+        args_.a.rows_aligned() && args_.b.rows_aligned() && args_.a.cols % vector_size<T> == 0;
+    return regular ? k_tiles_left_ : 1;
   }
+
+  __device__ void copy_weights(Stage<T>& stage) { weights_.start(stage.weights); }
 
   __device__ void copy_tokens(Stage<T>& stage) {
     tokens_.start(stage.tokens);
