@@ -40,9 +40,16 @@ def statement(exercise: Exercise) -> str:
     return "\n" + textwrap.indent(re.sub(r"(?m)^/// ?", "", comment), "  ") + "\n"
 
 
+def name_word(word: str) -> str:
+    name, _, values = word.partition("=")
+    if values:
+        return f"with the {name} {values.replace(':', ', ')}"
+    return CASE_WORDS.get(word, f"with every input {word}")
+
+
 def name_case(case: str) -> str:
     shape, *words = case.split(",")
-    return " ".join([shape, *(CASE_WORDS.get(word, f"with every input {word}") for word in words)])
+    return " ".join([shape, *map(name_word, words)])
 
 
 def accesses(line: Counts) -> list[str]:

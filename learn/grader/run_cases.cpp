@@ -20,6 +20,14 @@ constexpr const char* nan_advice =
     "\na NaN comes from an overflow, from 0 / 0, or from an output, a workspace or a local array "
     "that nobody had written";
 
+/// Reads integers that have colons between them.
+std::vector<int> read_integers(const std::string& text) {
+  std::istringstream parts(text);
+  std::vector<int> values;
+  for (std::string part; std::getline(parts, part, ':');) values.push_back(std::stoi(part));
+  return values;
+}
+
 Case read_case(const Job& job, const std::string& text) {
   std::istringstream parts(text);
   std::string part;
@@ -31,6 +39,8 @@ Case read_case(const Job& job, const std::string& text) {
       test.layouts.assign(operands, {.align_rows = true, .gap = 16});
     } else if (part == "shifted") {
       test.layouts.assign(operands, {.gap = 1, .offset = 1});
+    } else if (const std::size_t equals = part.find('='); equals != std::string::npos) {
+      test.indices.push_back(read_integers(part.substr(equals + 1)));
     } else {
       test.fills = {{Fill::Kind::constant, std::stof(part)}};
     }

@@ -7,6 +7,7 @@
 #include "common/jobs/epilogue/binding.hpp"
 #include "common/jobs/fp8/binding.hpp"
 #include "common/jobs/gemm/binding.hpp"
+#include "common/jobs/grouped/binding.hpp"
 #include "common/jobs/norm/binding.hpp"
 #include "common/jobs/quantize/binding.hpp"
 
@@ -43,7 +44,8 @@ Tasks all_tasks() {
                 {"norm", launcher_task<AddNorm<bf16>>(
                              norm_job(ElementType::bf16, NormOutput::plain, rounds_sum))},
                 {"norm_to_fp8", launcher_task<AddNormQuantize>()},
-                {"swiglu", swiglu_task()}});
+                {"swiglu", swiglu_task()},
+                {"grouped_fp16", launcher_task<GroupedGemm<fp16>>()}});
   return tasks;
 }
 
