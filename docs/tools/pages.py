@@ -18,12 +18,13 @@ from bench.program import BenchError, run_program
 from bench.results import ROOT, Card, Row, load_all, write_atomically
 from docs.tools import emulated, links, listings, performance
 from docs.tools.plots import index
-from docs.tools.selection import EPILOGUES, form_rows, showing, step_rows
+from docs.tools.selection import EPILOGUES, GROUPED, form_rows, showing, step_rows
 from docs.tools.tables import (
     bandwidth,
     counters,
     epilogues,
     exercises,
+    experts,
     fit,
     fp8,
     norms,
@@ -106,6 +107,9 @@ def block(words: list[str], page: Path, card: Card, root: Path) -> str:
     if kind == "epilogues":
         card = first_with(lambda one: one.rows(EPILOGUES), card, root)
         return f"On an {plain(card.name)}:\n\n{epilogues.TABLES[arguments[0]](card)}"
+    if kind == "experts":
+        card = first_with(lambda one: one.rows(GROUPED), card, root)
+        return f"On an {plain(card.name)}:\n\n{experts.block(card, arguments[0])}"
     if kind == "pytorch":
         return pytorch.block(card, arguments[0])
     if kind == "study":

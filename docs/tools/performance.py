@@ -5,7 +5,17 @@ from __future__ import annotations
 from bench.results import Card
 from docs.tools import selection
 from docs.tools.plots.index import plot
-from docs.tools.tables import counters, epilogues, fp8, norms, production, pytorch, suites, timings
+from docs.tools.tables import (
+    counters,
+    epilogues,
+    experts,
+    fp8,
+    norms,
+    production,
+    pytorch,
+    suites,
+    timings,
+)
 from docs.tools.tables.markdown import code, plain, show_shape, show_speed, table
 
 INTRODUCTION = """\
@@ -80,10 +90,11 @@ def card_sections(card: Card) -> list[str]:
     ladder = selection.ladder_rows(card)
     shown = ladder + selection.production_rows(card) + selection.fp8_rows(card)
     shown += [row for rows in selection.further_rows(card).values() for row in rows]
+    with_own_section = (*selection.NORMS, selection.EPILOGUES, selection.GROUPED)
     others = [
         row
         for row in selection.chapter_rows(card)
-        if row not in shown and row.chapter not in (*selection.NORMS, selection.EPILOGUES)
+        if row not in shown and row.chapter not in with_own_section
     ]
     itself = [
         [row.dtype, show_shape(row.shape), show_speed(row), f"{row.ratio():.3f}×"]
@@ -101,6 +112,7 @@ def card_sections(card: Card) -> list[str]:
         *fp8_sections(card),
         *norm_sections(card),
         *epilogues.sections(card),
+        *experts.sections(card),
         *pytorch.sections(card),
         "### Roofline",
         "A chapter is drawn at the shape that was profiled, with the bytes that memory then moved. "

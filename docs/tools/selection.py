@@ -17,6 +17,7 @@ FP8 = "17_fp8_wgmma"
 CHAIN = "21_norm_to_fp8"
 NORMS = ("19_rmsnorm", "20_fused_rmsnorm", CHAIN)
 EPILOGUES = "24_fused_epilogues"
+GROUPED = "25_grouped_gemm"
 LADDER_SHAPE = (4096, 4096, 4096)
 LAYER_ORDER = ("down", "qkv", "o", "gate_up")  # Only for display; any other layer comes last.
 
@@ -145,6 +146,20 @@ def norm_suite(card: Card, chapter: str) -> list[Row]:
 def epilogue_suite(card: Card, form: str, suite: str) -> list[Row]:
     """Chapter 24's results in one form and one suite."""
     return [row for row in form_rows(card, EPILOGUES, form) if suite in row.suites]
+
+
+def experts_suite(card: Card, form: str) -> list[Row]:
+    """Chapter 25's results in one form, in the `experts` suite."""
+    return [row for row in form_rows(card, GROUPED, form) if "experts" in row.suites]
+
+
+def roof_of(row: Row) -> str:
+    """The type whose peak rate limits this result. Norms and quantisers compute in fp32."""
+    if row.operation in ("fp8", "norm_gemm"):
+        return "FP8"
+    if row.operation not in ("gemm", "epilogue", "grouped") or row.dtype == "fp32":
+        return "fp32"
+    return "FP8" if row.dtype.startswith("e4m3") else "fp16"
 
 
 def mean(rows: Iterable[Row], of: Callable[[Row], float]) -> float:

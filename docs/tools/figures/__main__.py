@@ -9,6 +9,7 @@ from bench.program import run_program
 from bench.results import ROOT, write_atomically
 from docs.tools.figures import (
     epilogues,
+    experts,
     fp8,
     fp32,
     hopper,
@@ -21,7 +22,7 @@ from docs.tools.figures import (
 from docs.tools.figures.layouts import read_layouts
 from docs.tools.pages import stale_files
 
-PARTS = (machine, fp32, tensor_cores, hopper, fp8, norms, scheduling, epilogues, occupancy)
+PARTS = (machine, fp32, tensor_cores, hopper, fp8, norms, scheduling, epilogues, experts, occupancy)
 
 
 def main() -> int:

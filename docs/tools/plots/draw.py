@@ -12,7 +12,7 @@ from matplotlib.container import BarContainer
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from bench.results import Card, Row
+from bench.results import Card
 from docs.tools import selection
 from docs.tools.plots.index import Series, label, stamp
 from docs.tools.plots.index import series as series_of
@@ -71,13 +71,6 @@ def ladder(card: Card, series: Series) -> Figure:
     return figure
 
 
-def roof_of(row: Row) -> str:
-    """The type whose peak rate limits this result. Norms and quantisers compute in fp32."""
-    if row.operation in ("fp8", "norm_gemm"):
-        return "FP8"
-    return "fp16" if row.operation == "gemm" and row.dtype != "fp32" else "fp32"
-
-
 def label_points(axes: Axes, points: list[tuple[str, float, float]]) -> None:
     """Puts each label at the nearest place that no point or earlier label has taken."""
     taken = [tuple(axes.transData.transform(point[1:])) for point in points]
@@ -116,8 +109,12 @@ def roofline(card: Card, series: Series) -> Figure:
     }
     left, right = 0.2, 3 * max(1000, *(x for x, _ in placed.values()))
     for roof, colour in (("fp32", OURS), ("fp16", SECOND), ("FP8", THIRD)):
-        if points := [placed[row.chapter] for row in series["points"] if roof_of(row) == roof]:
-            peak = max(r.tflops / min(1, r.ratio()) for r in series["all"] if roof_of(r) == roof)
+        if points := [
+            placed[row.chapter] for row in series["points"] if selection.roof_of(row) == roof
+        ]:
+            peak = max(
+                r.tflops / min(1, r.ratio()) for r in series["all"] if selection.roof_of(r) == roof
+            )
             axes.plot([peak / bandwidth, right], [peak, peak], color=colour, linewidth=1)
             axes.plot(
                 *zip(*points), "o", color=colour, zorder=3, label=f"{roof}: {peak:,.0f} TFLOP/s"

@@ -34,10 +34,9 @@ def roofline(card: Card) -> Series:
         rows = [row for row in card.rows(chapter) if row.values["flops"] > 0]
         if not rows:
             continue
-        # Prefer the chapter's default form. It has no mode, and is bf16 only in a norm.
-        plain = [
-            r for r in rows if "-" not in r.dtype and (r.dtype == "bf16") == (r.operation == "norm")
-        ] or rows
+        # Prefer the chapter's default form. It has no mode, and is bf16 only in these operations.
+        in_bf16 = rows[0].operation in ("norm", "epilogue", "grouped")
+        plain = [r for r in rows if "-" not in r.dtype and (r.dtype == "bf16") == in_bf16] or rows
         row = max(plain, key=lambda row: (row.shape == shape, row.values["flops"]))
         moved = counters.get("dram_bytes", 0) + counters.get("dram_written", 0)
         if row.shape == shape and moved > row.values["bytes"]:

@@ -45,7 +45,7 @@ def gigabytes(row: Row, time: str = "time_us") -> str:
 
 def show_speed(row: Row) -> str:
     """The throughput: in GB/s if the shape is memory-bound, and in TFLOP/s if compute-bound."""
-    ridge = {"fp32": 20, "fp16": 300, "bf16": 300}.get(row.dtype, 600)
+    ridge = {"fp32": 20, "fp16": 300, "bf16": 300}.get(row.dtype.partition("-")[0], 600)
     if row.values["flops"] < ridge * row.values["bytes"]:
         return gigabytes(row)
     return f"{row.tflops:.1f} TFLOP/s"

@@ -8,10 +8,12 @@ from bench.results import Card, Row
 from docs.tools.selection import (
     EPILOGUES,
     FP8,
+    GROUPED,
     NORMS,
     PRODUCTION,
     chapter_rows,
     epilogue_suite,
+    experts_suite,
     fp8_groups,
     further_rows,
     ladder_rows,
@@ -72,6 +74,9 @@ def headline(card: Card) -> str:
     if gated := epilogue_suite(card, "bf16", "swiglu"):
         job = f"bf16 SwiGLU, {len(gated)} Llama-3.1-8B shapes"
         rows.append([f"`{EPILOGUES}`", job, "", *mean_and_worst(gated, " with its gate kernel")])
+    if grouped := experts_suite(card, "bf16"):
+        job = f"bf16, {len(grouped)} shapes of experts' layers"
+        rows.append([f"`{GROUPED}`", job, "", *mean_and_worst(grouped)])
     return f"On an {plain(card.name)}:\n\n" + table(
         ["Chapter", "Job", "Throughput", "vs cuBLAS", "Worst shape"], rows, 2
     )

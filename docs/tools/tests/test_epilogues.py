@@ -3,7 +3,7 @@
 from bench import record, results
 from bench.tests.scratch import InScratch, benchmark, output
 from docs.tools import performance
-from docs.tools.selection import EPILOGUES
+from docs.tools.selection import EPILOGUES, roof_of
 from docs.tools.tables import epilogues, timings
 from docs.tools.tables.markdown import NOT_MEASURED
 
@@ -18,6 +18,12 @@ class Epilogues(InScratch):
         card = results.load(self.file)
         self.assertEqual(epilogues.sections(card), [])
         self.assertEqual({table(card) for table in epilogues.TABLES.values()}, {NOT_MEASURED})
+
+    def test_the_roofline_draws_them_under_the_tensor_cores_roofs(self):
+        rows = [timed(f"{form}/16x64x8", 25, 25, "swiglu") for form in ("bf16", "e4m3fn-bias")]
+        record.merge(output(*rows), self.root)
+        card = results.load(self.file)
+        self.assertEqual([roof_of(row) for row in card.rows(EPILOGUES)], ["fp16", "FP8"])
 
     def test_each_result_is_shown_once_against_its_baseline_and_our_plain_product(self):
         rows = [
