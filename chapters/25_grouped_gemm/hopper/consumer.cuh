@@ -30,7 +30,10 @@ class SwappedConsumer : public StageReader<Args> {
   }
 
   __device__ __forceinline__ void store(const Tile& tile) const {
-    store_transposed(this->own_part(tile), acc_, this->params_, this->staging());
+    const Matrix<T> c = this->own_part(tile);
+    void* staging = this->staging();
+    this->params_.gated() ? store_transposed<true>(c, acc_, this->params_, staging)
+                          : store_transposed<false>(c, acc_, this->params_, staging);
   }
 
  private:

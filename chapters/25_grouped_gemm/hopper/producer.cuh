@@ -58,6 +58,9 @@ __device__ void load_tile(Shared<Args>& shared, const Params<Args>& params, cons
     const int k = k_tile * block_k;
     unsigned char* to = shared.stage(params, state.stage);
     ptx::Barrier& full = shared.pipeline.producer_acquire(state, bytes);
+    // An epilogue may have used this stage, and only a proxy fence orders its accesses before TMA's
+    // writes. In a consumer, the fence would first wait for the stores to C.
+    ptx::fence_proxy_async();
 #pragma unroll
     for (int i = 0; i < max_consumers * slabs; ++i, to += slab_bytes) {
       if (i / slabs == params.consumers) break;

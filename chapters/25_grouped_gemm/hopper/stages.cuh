@@ -35,7 +35,6 @@ class StageReader {
 
   /// Hands back the stage that the epilogue has used.
   __device__ void release_after_epilogue() {
-    ptx::fence_proxy_async();  // TMA will overwrite what these threads have written and read.
     __syncwarp();
     release();
   }
