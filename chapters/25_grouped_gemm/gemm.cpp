@@ -20,12 +20,31 @@ bool can_use_wgmma(const Args& args) {
          tma_can_address(args.b);
 }
 
-/// Returns the plan for the routing that is to be expected. Any plan is right for any routing.
+/// Above this many rows an expert, tiles of two consumers are faster, because they load each token
+/// half as often. FP8 needs the second sooner, to multiply while the first one promotes.
+template <typename Args>
+constexpr int one_consumer_rows = wgmma::is_scaled<Args> ? 16 : 64;
+
+/// Memory reaches its full speed with about this many bytes of weights on their way. More measured
+/// slower.
+constexpr double bytes_in_flight = 11 << 20;
+
+/// Returns the plan that suits an even routing. Any plan gives the right product for any routing.
 template <typename Args>
 Plan choose(const Args& args) {
-  const int rows = std::clamp(args.a.rows, 1, wgmma::widest<Args>);
-  const std::int64_t weights = std::int64_t{min(args.a.rows, args.b.count)} * args.b.first.rows;
-  return {weights <= 256 * current_device().sm_count ? 1 : 2, round_up(rows, wgmma::width_step)};
+  const int experts = std::max(min(args.a.rows, args.b.count), 1);
+  const int rows = std::max(ceil_div(args.a.rows, experts), 1);
+  const double sms = current_device().sm_count;
+  const auto tiles = [&](int consumers) {
+    return 1.0 * experts * ceil_div(rows, wgmma::widest<Args>) *
+           std::max(ceil_div(args.b.first.rows, consumers * wgmma::consumer_rows), 1);
+  };
+  const int consumers = rows <= one_consumer_rows<Args> || tiles(1) <= sms ? 1 : 2;
+  const int weights_bytes = consumers * wgmma::consumer_rows * swizzle_row_bytes;
+  const double stages = bytes_in_flight / weights_bytes / std::min(tiles(consumers), sms);
+  const int least_stages = rows <= 64 ? 3 : 4;  // Wide tiles need one more, to cover the epilogue.
+  return {consumers, round_up(std::clamp(args.a.rows, 1, wgmma::widest<Args>), wgmma::width_step),
+          std::clamp(static_cast<int>(stages), least_stages, wgmma::max_stages)};
 }
 
 template <typename Args>
@@ -41,13 +60,14 @@ std::vector<Variant<Args>> list_variants(const Args& args,
   if (can_use_wgmma(args)) {
     std::vector<Plan> plans{choose(args)};
     for (const int consumers : {2, 1}) {
-      for (const int max_width : {wgmma::widest<Args>, 32}) {
-        if (Plan{consumers, max_width} != plans.front()) plans.push_back({consumers, max_width});
+      for (const Plan& plan : {Plan{consumers, wgmma::widest<Args>, 4}, Plan{consumers, 64, 5}}) {
+        if (plan != plans.front()) plans.push_back(plan);
       }
     }
     for (const Plan& plan : plans) {
       variants.push_back({"consumers=" + std::to_string(plan.consumers) +
-                              " width=" + std::to_string(plan.max_width),
+                              " width=" + std::to_string(plan.max_width) +
+                              " stages=" + std::to_string(plan.stages),
                           [plan](const Args& call, const Context& context) {
                             return run(plan, call, context);
                           }});

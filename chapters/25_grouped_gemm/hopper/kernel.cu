@@ -77,13 +77,14 @@ Params<Args> params_for(const Plan& plan, const Args& args, TensorMaps& maps) {
       .gate = GateEpilogue(args.gate),
       .shape = {max_rows, row_step, args.gate == Gate::none ? weights_rows : weights_rows / 2},
       .consumers = plan.consumers,
-      .stages = min(room / stage_bytes, knob("STAGES", max_stages)),
+      .stages = min(room / stage_bytes, plan.stages),
       .stage_bytes = stage_bytes,
       .k_tiles = ceil_div(args.a.cols, swizzle_row_bytes / sizeof(*args.a.data)),
       .flags = knob("FLAGS", 0),
-      .weights = maps.describe(args.b, slab_rows, L2Promotion(knob("PW", 1)))};
+      .weights = maps.describe(args.b, slab_rows, L2Promotion::bytes_256),
+      .tokens = {}};
   for (int width = width_step; width <= max_rows; width += width_step) {
-    params.tokens[width / width_step - 1] = maps.describe(args.a, width, L2Promotion(knob("PT", 1)));
+    params.tokens[width / width_step - 1] = maps.describe(args.a, width);
   }
   return params;
 }

@@ -28,10 +28,14 @@ constexpr int widest = is_scaled<Args> ? 128 : 192;
 /// A consumer multiplies this many rows of an expert's weights.
 constexpr int consumer_rows = 128;
 
+constexpr int max_consumers = 2;
+constexpr int max_stages = 8;
+
 /// A Plan is the little that the host can choose without knowing the groups.
 struct Plan {
-  int consumers;  ///< 1 or 2.
-  int max_width;  ///< A stage has room for this many tokens. Narrower stages are more.
+  int consumers;
+  int max_width;  ///< A stage has room for this many tokens.
+  int stages;     ///< The pipeline has fewer if shared memory cannot hold these.
 
   bool operator==(const Plan&) const = default;
 };

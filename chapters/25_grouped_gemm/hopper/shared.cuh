@@ -18,9 +18,6 @@ constexpr int slab_rows = ptx::wgmma_m;
 constexpr int slabs = consumer_rows / slab_rows;
 constexpr int slab_bytes = slab_rows * swizzle_row_bytes;
 
-constexpr int max_consumers = 2;
-constexpr int max_stages = 6;
-
 /// The kernel's parameters, which the launcher works out once for all blocks.
 template <typename Args>
 struct Params {
