@@ -113,15 +113,15 @@ Status multiply(const Plan& plan, const Linear& args, const Matrix<float>& produ
   return status.ok() ? transpose(c_transposed.read_only(), product, context) : status;
 }
 
-/// Refuses sizes that disagree, and succeeds at once if C is empty. It writes nothing.
+/// Refuses an unnamed gate and sizes that disagree, and succeeds at once if C is empty. It writes
+/// nothing.
 std::optional<Status> check_sizes(const Linear& args) {
   const Plan plan(args);
-  if (args.epilogue.gated() && plan.n != std::int64_t{2} * args.c.cols) {
-    return Status::refused("a gated product's B needs two rows for each column of C");
-  }
   // K = 0 is presented as 1, because `settle_sizes` would clear C for it.
   const bool same_k = plan.k == (args.b_is_kn ? args.b.rows : args.b.cols);
-  const GemmSizes sizes{plan.m, 1, args.epilogue.gated() ? args.c.cols : plan.n, same_k ? 1 : 0};
+  GemmSizes sizes{plan.m, 1, plan.n, same_k ? 1 : 0};
+  const Status gate = settle_gate(args.epilogue.gate, sizes, args.c.cols);
+  if (!gate.ok()) return gate;
   return settle_sizes(sizes, nullptr, Footprint(args.c), {});
 }
 

@@ -8,6 +8,8 @@
 
 namespace kernel_ladder {
 
+constexpr Gate unnamed_gate{3};
+
 inline double activation(Gate gate, double g) {
   if (gate == Gate::silu) return g / (1 + std::exp(-g));
   return g / 2 * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (g + 0.044715 * g * g * g)));

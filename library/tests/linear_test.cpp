@@ -187,6 +187,7 @@ class LibraryRefusesAnEpilogue : public LibraryRefuses {
     expect(linear(a, b, {.residual = column_major(other, 4, 6)}, c), "may be column-major");
     expect(linear(a, b, {.gate = Gate::silu}, c), "two rows for each column");
     expect(linear(a, b, {.bias = row_major(other, 1, 3), .gate = Gate::silu}, half), "no bias");
+    expect(linear(a, b, {.gate = unnamed_gate}, half), "none of those that are named");
     expect(linear(a, b, {}, half), "differ in N");
     expect(linear(a, row_major(b.data, 6, 7), {}, c), "differ in K");
     EXPECT_EQ(linear_workspace_bytes(a, b, {.gate = Gate::silu}, c), 0U);
@@ -202,6 +203,12 @@ TEST_F(LibraryRefusesAnEpilogue, ThatGatesPartOfAnFp8Block) {
   expect(linear_fp8(matrix<e4m3>(4, 16), matrix<e4m3>(128, 16), matrix<float>(4, 1),
                     matrix<float>(1, 1), {.gate = Gate::silu}, matrix<fp16>(4, 64)),
          "multiple of 128");
+}
+
+TEST_F(LibraryRefusesAnEpilogue, WithAnUnnamedGateInFp8) {
+  expect(linear_fp8(matrix<e4m3>(4, 16), matrix<e4m3>(256, 16), matrix<float>(4, 1),
+                    matrix<float>(2, 1), {.gate = unnamed_gate}, matrix<fp16>(4, 128)),
+         "none of those that are named");
 }
 
 }  // namespace
