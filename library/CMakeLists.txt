@@ -10,7 +10,7 @@ if(LADDER_PROGRAMS AND LADDER_EMULATOR)
   ladder_keep_emulated_ptx(library_fp32_kernels)
 endif()
 
-add_library(kernel_ladder STATIC fp32/linear.cpp norms.cpp products.cpp)
+add_library(kernel_ladder STATIC fp32/linear.cpp grouped.cpp norms.cpp products.cpp)
 add_library(KernelLadder::kernels ALIAS kernel_ladder)
 set_target_properties(kernel_ladder PROPERTIES EXPORT_NAME kernels)
 target_sources(kernel_ladder PUBLIC FILE_SET HEADERS BASE_DIRS include
@@ -24,7 +24,7 @@ target_compile_options(kernel_ladder PRIVATE
 
 # The kernels that the sources above call. Those that they use in turn are added below.
 set(wanted 07_autotuning 15_production_shapes 16_fp8_block_scaling 17_fp8_wgmma 18_fp8_layouts
-           20_fused_rmsnorm 21_norm_to_fp8 24_fused_epilogues library_fp32)
+           20_fused_rmsnorm 21_norm_to_fp8 24_fused_epilogues 25_grouped_gemm library_fp32)
 list(TRANSFORM wanted APPEND _kernels)
 list(APPEND wanted ladder_core)
 set(parts "")

@@ -22,6 +22,12 @@ inline ladder::Context translate(const Context& context) {
   return {context.stream, context.pdl, context.workspace, context.workspace_bytes};
 }
 
+inline ladder::Gate translate(Gate gate) {
+  static_assert(int(Gate::silu) == int(ladder::Gate::silu) &&
+                int(Gate::gelu_tanh) == int(ladder::Gate::gelu_tanh));
+  return static_cast<ladder::Gate>(gate);
+}
+
 inline bool is_valid_size(std::int64_t size) {
   return size >= 0 && size <= std::numeric_limits<int>::max();
 }
@@ -74,9 +80,7 @@ class Call {
 
   template <typename T>
   ladder::Epilogue<T> epilogue(const Epilogue<T>& given) {
-    static_assert(int(Gate::silu) == int(ladder::Gate::silu) &&
-                  int(Gate::gelu_tanh) == int(ladder::Gate::gelu_tanh));
-    return {rows(given.bias), rows(given.residual), static_cast<ladder::Gate>(given.gate)};
+    return {rows(given.bias), rows(given.residual), translate(given.gate)};
   }
 
   /// A column-major B is the K×N one of the chapters.

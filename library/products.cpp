@@ -1,5 +1,5 @@
 /// @file
-/// Which chapter answers each of the installed header's products in 16 or 8 bits.
+/// Which chapter answers each of the installed header's dense products in 16 or 8 bits.
 
 #include "kernel_ladder/kernels.hpp"
 

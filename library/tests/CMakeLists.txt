@@ -1,4 +1,4 @@
-add_library(library_test_cases OBJECT kernels_test.cpp linear_test.cpp norms_test.cpp)
+add_library(library_test_cases OBJECT grouped_test.cpp kernels_test.cpp linear_test.cpp norms_test.cpp)
 target_link_libraries(library_test_cases PRIVATE KernelLadder::kernels ladder_test_options GTest::gmock)
 ladder_compile_as_one(library_test_cases)
 ladder_unit_tests(library_tests contexts_test.cpp LINK library_test_cases KernelLadder::kernels)
@@ -9,7 +9,7 @@ if(LADDER_EMULATOR)
   set_target_properties(library_tests.cpu PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
   target_link_libraries(library_tests.cpu PRIVATE ladder_emulator library_test_cases KernelLadder::kernels
                         ladder_test_options GTest::gmock)
-  foreach(suite IN ITEMS Linear Norms)
+  foreach(suite IN ITEMS Grouped Linear Norms)
     add_test(NAME library.cpu.${suite} COMMAND library_tests.cpu --gtest_filter=Library${suite}.*-*AtModelSizes)
     set_tests_properties(library.cpu.${suite} PROPERTIES LABELS cpu TIMEOUT 300
                          ENVIRONMENT KERNEL_LADDER_REQUIRE_GPU=1)
