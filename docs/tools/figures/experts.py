@@ -81,8 +81,11 @@ def widths(_: Layouts) -> Drawing:
 
     def cut(rows: int, most: int, step: int) -> list[int]:
         """The widths of a group's tiles, which share its rows evenly as the scheduler's do."""
+        if not rows:
+            return []
         count, steps = ceil(rows / most), ceil(rows / step)
-        return [step * (steps // count + (tile < steps % count)) for tile in range(count)]
+        size = step * ceil(steps / count)
+        return [min(size, step * steps - first) for first in range(0, rows, size)]
 
     steps = {"Step 2": (BLOCK_M, BLOCK_M), "Step 3": (32, 32), "Step 4": (BLOCK_M, 32)}
     for line, (name, shape) in enumerate(steps.items()):
