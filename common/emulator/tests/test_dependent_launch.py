@@ -9,6 +9,7 @@ from pathlib import Path
 from common.tests.programs import BIN, ROOT, WITH_TWINS, run
 
 WAIT = b"griddepcontrol.wait;"
+SHAPES = {"20": "8x128", "25": "2x1x16x128x128"}
 
 
 def has_pdl_sweep(chapter):
@@ -24,7 +25,7 @@ class WithoutTheWait(unittest.TestCase):
                 # A program holds its PTX as plain text, so the bug is planted without a compiler.
                 program = Path(shutil.copy(BIN / f"{chapter}.cpu", folder))
                 program.write_bytes(program.read_bytes().replace(WAIT, b" " * len(WAIT)))
-                shape = "8x128" if "norm" in chapter else "16x128x128"
+                shape = SHAPES.get(chapter[:2], "16x128x128")
                 plain = run(program, "--check", "--shape", shape)
                 self.assertEqual(plain.returncode, 0, plain.stdout + plain.stderr)
                 dependent = run(program, "--check", "--small", "--pdl")

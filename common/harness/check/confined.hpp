@@ -16,31 +16,35 @@ inline std::string name_of_part(std::string_view name, const View& whole, const 
   return std::string(name) + "'s readable rows from " + std::to_string(row);
 }
 
-/// The same launcher, whose kernels may touch the call's outputs, what the job lets them read of
-/// its inputs, and nothing else.
+/// Returns the call's outputs, what the job lets a kernel read of its inputs, and its workspace.
+inline std::vector<emulator::LentMatrix> lent_matrices(const Job& job, const Call& call) {
+  std::vector<emulator::LentMatrix> matrices;
+  const auto add = [&](std::string name, const View& view, bool writable) {
+    matrices.push_back({std::move(name), reinterpret_cast<std::uintptr_t>(view.data), view.rows,
+                        view.cols, view.stride, size_of(view.type), writable,
+                        job.shape_pattern() == "N"});
+  };
+  const std::vector<OperandSpec> outputs = job.outputs(job.default_shape());
+  for (std::size_t i = 0; i < call.outputs.size(); ++i) {
+    add(std::string(outputs[i].name), call.outputs[i], true);
+  }
+  const std::vector<OperandSpec> inputs = job.inputs(job.default_shape());
+  for (std::size_t i = 0; i < call.inputs.size(); ++i) {
+    for (const View& part : job.readable(call, i)) {
+      add(name_of_part(inputs[i].name, call.inputs[i], part), part, false);
+    }
+  }
+  if (const std::int64_t bytes = std::ssize(call.workspace); bytes > 0) {
+    matrices.push_back({"the workspace", reinterpret_cast<std::uintptr_t>(call.workspace.data()), 1,
+                        bytes, bytes, 1, true, true});
+  }
+  return matrices;
+}
+
+/// The same launcher, whose kernels may touch those matrices and nothing else.
 inline decltype(Kernel::launch) confined(const Job& job, decltype(Kernel::launch) launch) {
   return [&job, launch = std::move(launch)](const Call& call, const Context& context) {
-    std::vector<emulator::LentMatrix> matrices;
-    const auto add = [&](std::string name, const View& view, bool writable) {
-      matrices.push_back({std::move(name), reinterpret_cast<std::uintptr_t>(view.data), view.rows,
-                          view.cols, view.stride, size_of(view.type), writable,
-                          job.shape_pattern() == "N"});
-    };
-    const std::vector<OperandSpec> outputs = job.outputs(job.default_shape());
-    for (std::size_t i = 0; i < call.outputs.size(); ++i) {
-      add(std::string(outputs[i].name), call.outputs[i], true);
-    }
-    const std::vector<OperandSpec> inputs = job.inputs(job.default_shape());
-    for (std::size_t i = 0; i < call.inputs.size(); ++i) {
-      for (const View& part : job.readable(call, i)) {
-        add(name_of_part(inputs[i].name, call.inputs[i], part), part, false);
-      }
-    }
-    if (const std::int64_t bytes = std::ssize(call.workspace); bytes > 0) {
-      matrices.push_back({"the workspace", reinterpret_cast<std::uintptr_t>(call.workspace.data()),
-                          1, bytes, bytes, 1, true, true});
-    }
-    emulator::lend(matrices);
+    emulator::lend(lent_matrices(job, call));
     try {
       const Status status = launch(call, context);
       cudaDeviceSynchronize();  // This prints what the kernels gave to printf.
