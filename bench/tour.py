@@ -16,9 +16,9 @@ from bench.results import Card, Record, load_all
 UNSUPPORTED = 77
 FIRST_KERNEL = "00_first_kernel"
 HEADER = ("chapter", "type", "shape", "check", "time, us", "speed", "vs cuBLAS", "vs last")
-LAYOUT = "{:<24} {:<9} {:<15} {:<7} {:>10} {:>15} {:>10} {:>8}"
+LAYOUT = "{:<24} {:<9} {:<20} {:<7} {:>10} {:>15} {:>10} {:>8}"
 EMULATED_HEADER = ("chapter", "type", "shape", "check", "error", "shape", "time, us", "vs baseline")
-EMULATED_LAYOUT = "{:<24} {:<9} {:<13} {:<7} {:<8} | {:<15} {:>10} {:>12}"
+EMULATED_LAYOUT = "{:<24} {:<9} {:<14} {:<7} {:<8} | {:<20} {:>10} {:>12}"
 
 
 def first_cells(result: Record) -> list[str]:
