@@ -9,6 +9,7 @@
 
 #include "common/core/grouped.hpp"
 #include "common/ptx/cp_async.cuh"
+#include "common/ptx/global.cuh"
 #include "common/tile/fragment.hpp"
 #include "common/tile/swizzle.hpp"
 #include "common/tile/warp_layout.hpp"
@@ -79,6 +80,8 @@ class ThreadCopy {
     async_rounds_ = regular ? rest_.rows : 0;
 #pragma unroll 1
     for (int i = async_rounds_; i < rest_.rows; ++i) {
+      // The thread waits for each of these loads, so it has the next K tile's brought into L2.
+      if (rest_.cols > block_k<T>) ptx::prefetch_global_l2(&rest_(i, block_k<T>));
       store_vector(target(tile, i), load_vector(rest_, i, 0));
     }
   }
