@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "common/jobs/fp8/job.hpp"
 #include "common/jobs/gemm/sum_products.cuh"
 
@@ -22,18 +24,52 @@ struct Scaled {
   }
 };
 
-struct ScaledTerms {
-  Scaled left;
-  Scaled right;
+/// A band of an operand's rows in fp64, stored K first, so that a warp reads neighbours.
+struct Decoded {
+  const double* data;
+  std::int64_t rows;
+
+  __host__ __device__ double operator()(int row, int k) const { return data[k * rows + row]; }
 };
+
+struct DecodedTerms {
+  Decoded left;
+  Decoded right;
+};
+
+/// Decodes `rows` rows of the operand, from `top` on, into `memory`.
+Decoded decode_rows(const Scaled& operand, int top, int rows, int k, const Allocation& memory) {
+  auto* data = memory.data<double>();
+  for_each(memory.place(), std::int64_t{rows} * k, [=] __host__ __device__(std::int64_t index) {
+    data[index] = operand(top + static_cast<int>(index % rows), static_cast<int>(index / rows));
+  });
+  return {data, rows};
+}
 
 }  // namespace
 
+/// Decoding a value costs far more than multiplying it, so the operands are decoded first, a band
+/// of rows at a time.
 void fp8_reference(Place place, const Call& call, bool column_major) {
+  constexpr int band_elements = 1 << 24;
   const std::vector<View>& in = call.inputs;
-  const ScaledTerms terms{{in[0], in[2], column_major, true, 1},
-                          {in[1], in[3], column_major, column_major, scale_block}};
-  sum_products(place, terms, column_major ? in[0].rows : in[0].cols, call.outputs[0].as<float>());
+  const Scaled a{in[0], in[2], column_major, true, 1};
+  const Scaled b{in[1], in[3], column_major, column_major, scale_block};
+  const View& c = call.outputs[0];
+  const int k = column_major ? in[0].rows : in[0].cols;
+  const int band = std::max(band_elements / std::max(k, 1), 1);
+  const Allocation a_band(place, sizeof(double) * min(band, c.rows) * k);
+  const Allocation b_band(place, sizeof(double) * min(band, c.cols) * k);
+  for (int top = 0, rows = 0; top < c.rows; top += rows) {
+    rows = min(band, c.rows - top);
+    const Decoded left = decode_rows(a, top, rows, k, a_band);
+    for (int first = 0, cols = 0; first < c.cols; first += cols) {
+      cols = min(band, c.cols - first);
+      const DecodedTerms terms{left, decode_rows(b, first, cols, k, b_band)};
+      sum_products(place, terms, k, c.part({top, first}, rows, cols).as<float>());
+    }
+  }
+  synchronize(place);
 }
 
 void transpose(Place place, const View& source, const View& target) {

@@ -83,7 +83,8 @@ class GroupedJob : public Job {
   }
 
   [[nodiscard]] std::vector<View> readable(const Call& call, std::size_t input) const override {
-    if (input != 1 && !(grouping_.fp8() && input == 3)) return Job::readable(call, input);
+    const bool of_experts = input == 1 || (grouping_.fp8() && input == 3);
+    if (!of_experts) return Job::readable(call, input);
     const GroupedCall whole(grouping_.gate, call);
     std::vector<View> parts;
     for (const Group& group : whole.groups(Place::host)) {
