@@ -23,7 +23,7 @@ bool can_use_wgmma(const Args& args) {
 /// Above this many rows an expert, tiles of two consumers are faster, because they load each token
 /// half as often. FP8 needs the second sooner, to multiply while the first one promotes.
 template <typename Args>
-constexpr int one_consumer_rows = wgmma::is_scaled<Args> ? 16 : 64;
+constexpr int one_consumer_rows = wgmma::is_scaled<Args> ? 32 : 96;
 
 /// Memory reaches its full speed with about this many bytes of weights on their way. More measured
 /// slower.
@@ -65,12 +65,10 @@ std::vector<Variant<Args>> list_variants(const Args& args,
       }
     }
     for (const Plan& plan : plans) {
-      variants.push_back({"consumers=" + std::to_string(plan.consumers) +
-                              " width=" + std::to_string(plan.max_width) +
-                              " stages=" + std::to_string(plan.stages),
-                          [plan](const Args& call, const Context& context) {
-                            return run(plan, call, context);
-                          }});
+      variants.push_back(
+          {"consumers=" + std::to_string(plan.consumers) + " width=" +
+               std::to_string(plan.max_width) + " stages=" + std::to_string(plan.stages),
+           [plan](const Args& call, const Context& context) { return run(plan, call, context); }});
     }
   }
   variants.push_back({"portable", portable});

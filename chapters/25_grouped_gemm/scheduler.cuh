@@ -23,9 +23,9 @@ struct TileShape {
 /// A Tile is some rows of one group, by `TileShape::cols` columns of C.
 struct Tile {
   int expert;
-  int row;   ///< Its first row in A and in C.
-  int rows;  ///< At least 1. No row of it lies outside the group. 0 says that no tile is left.
-  int col;   ///< Its first column in C, which is a row of the expert's weights.
+  int row;       ///< Its first row in A and in C.
+  int rows;      ///< At least 1. No row of it lies outside the group. 0 says that no tile is left.
+  int col;       ///< Its first column in C, which is a row of the expert's weights.
   int size = 0;  ///< The rows of its group's largest tile. Only the last tile may have fewer.
 };
 

@@ -16,17 +16,4 @@ __device__ inline void cp_async_bulk_tensor_load(void* shared, const CUtensorMap
                                   coordinates, &barrier);
 }
 
-/// `cp.async.bulk.tensor.3d` with `.L2::cache_hint` starts the same load under an L2 cache policy.
-__device__ inline void cp_async_bulk_tensor_load(void* shared, const CUtensorMap& map, int matrix,
-                                                 Position at, Barrier& barrier,
-                                                 CachePolicy policy) {
-  asm volatile(
-      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint"
-      " [%0], [%1, {%2, %3, %4}], [%5], %6;"
-      :
-      : "r"(cvta_to_shared(shared)), "l"(&map), "r"(at.col), "r"(at.row), "r"(matrix),
-        "r"(cvta_to_shared(&barrier)), "l"(policy.bits)
-      : "memory");
-}
-
 }  // namespace ladder::ptx

@@ -47,12 +47,13 @@ class ScaledConsumer : public StageReader<GroupedScaledGemm> {
   using Half = ptx::WgmmaAccumulator<slab_rows>;
   static constexpr int fragments = consumer_rows / fragment_cols;
 
-  /// The mainloop is chapter 17's, a slab of tokens at a time: while one consumer promotes a partial
-  /// accumulator, the tensor cores multiply for the other.
+  /// The mainloop is chapter 17's, a slab of tokens at a time: while one consumer promotes a
+  /// partial accumulator, the tensor cores multiply for the other.
   template <int token_slabs>
   __device__ __forceinline__ void mainloop() {
 #pragma unroll
-    for (int i = 0; i < slabs * fragments * 4; ++i) acc_[i % slabs][i / slabs / 4][i / slabs % 4] = 0;
+    for (int i = 0; i < slabs * fragments * 4; ++i)
+      acc_[i % slabs][i / slabs / 4][i / slabs % 4] = 0;
     Accumulator partial;
     bool landed = false;
     __builtin_assume(params_.k_tiles > 0);

@@ -30,7 +30,8 @@ __device__ __forceinline__ void fill(Subtile<T>& subtile, const float (&acc)[sla
     for (int j = 0; j < count; j += 2) {
       std::uint32_t square[4];
       pack_square<T>(square, values, from + j);
-      ptx::stmatrix_trans(subtile.slab[slab].chunk(j * fragment_cols + row, warp_col + col), square);
+      ptx::stmatrix_trans(subtile.slab[slab].chunk(j * fragment_cols + row, warp_col + col),
+                          square);
     }
   };
   const int from = first / fragment_cols;

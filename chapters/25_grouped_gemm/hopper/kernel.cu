@@ -1,10 +1,10 @@
 /// @file
 /// Chapter 25's kernel for Hopper: many experts, one launch.
 ///
-/// A and B are swapped, as in chapter 14: an expert's weights are wgmma's A, and its tokens are
-/// wgmma's narrow side. What is new is that the GPU chooses each tile's width, from 8 tokens up, when
-/// it has read the groups' ends. So the same kernel streams the weights of an expert with one token,
-/// and keeps the tensor cores busy for an expert with thousands.
+/// The groups' sizes are known only on the GPU, so that is where each tile's shape is chosen. One
+/// warp reads the groups' ends and hands out tiles, and the consumers run the mainloop that fits
+/// each. So the same kernel streams the weights of an expert with one token, and keeps the tensor
+/// cores busy for an expert with thousands.
 
 #include "common/core/launch.cuh"
 #include "common/ptx/griddepcontrol.cuh"
@@ -22,8 +22,12 @@ static_assert(ptx::registers_suffice(producer_registers, max_consumers, consumer
 
 /// A consumer multiplies and stores each tile in the queue. It has time to spare while the first
 /// one loads, in which it helps to clear the rows that no group has.
+///
+/// The many mainloops are more code than nvcc inlines unasked. A real call would put the
+/// accumulator in local memory, and make ptxas wait after every wgmma.
 template <typename Args>
-__device__ __forceinline__ void consume(Shared<Args>& shared, const Params<Args>& params, int warp) {
+__device__ __forceinline__ void consume(Shared<Args>& shared, const Params<Args>& params,
+                                        int warp) {
   const int warps = params.consumers * ptx::warpgroup_warps;
   clear_rows_past_groups(params.args.ends, params.args.c, blockIdx.x * warps + warp,
                          gridDim.x * warps);
@@ -32,7 +36,7 @@ __device__ __forceinline__ void consume(Shared<Args>& shared, const Params<Args>
   PipelineState in_queue;
   for (Tile tile; shared.queue.pop(in_queue, tile);) {
     consumer.multiply(tile);
-    if (!(params.flags & 16)) consumer.store(tile);
+    consumer.store(tile);
     consumer.release_after_epilogue();
   }
 }
@@ -68,6 +72,7 @@ __global__ void __launch_bounds__((max_consumers + 1) * ptx::warpgroup_size, 1)
 template <typename Args>
 Params<Args> params_for(const Plan& plan, const Args& args, TensorMaps& maps) {
   const int weights_rows = plan.consumers * consumer_rows;
+  // In FP8 the tokens are wgmma's A, which comes in whole slabs.
   const int row_step = is_scaled<Args> ? slab_rows : width_step;
   const int max_rows = round_up(plan.max_width, row_step);
   const int stage_bytes = (weights_rows + max_rows) * swizzle_row_bytes;
@@ -80,7 +85,6 @@ Params<Args> params_for(const Plan& plan, const Args& args, TensorMaps& maps) {
       .stages = min(room / stage_bytes, plan.stages),
       .stage_bytes = stage_bytes,
       .k_tiles = ceil_div(args.a.cols, swizzle_row_bytes / sizeof(*args.a.data)),
-      .flags = knob("FLAGS", 0),
       .weights = maps.describe(args.b, slab_rows, L2Promotion::bytes_256),
       .tokens = {}};
   for (int width = width_step; width <= max_rows; width += width_step) {
@@ -104,12 +108,8 @@ Status launch_plan(const Plan& plan, const Args& args, const Context& context) {
   return launch<grouped_kernel<Args>>(grid, context, params);
 }
 
-#ifndef X_NO_FP16
 template Status launch_plan(const Plan&, const GroupedGemm<fp16>&, const Context&);
-#endif
-#ifndef X_NO_FP16
 template Status launch_plan(const Plan&, const GroupedGemm<bf16>&, const Context&);
 template Status launch_plan(const Plan&, const GroupedScaledGemm&, const Context&);
-#endif
 
 }  // namespace ladder::grouped_gemm::wgmma

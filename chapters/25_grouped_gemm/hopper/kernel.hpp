@@ -6,12 +6,6 @@
 
 #include "common/core/grouped.hpp"
 
-#include <cstdlib>
-inline int knob(const char* name, int value) {
-  const char* text = std::getenv(name);
-  return text ? std::atoi(text) : value;
-}
-
 namespace ladder::grouped_gemm::wgmma {
 
 template <typename Args>

@@ -1,6 +1,6 @@
 /// @file
-/// The warps that feed chapter 25's consumers: one finds the tiles, one loads their operands, and in
-/// FP8 a third loads their scales.
+/// The warps that feed chapter 25's consumers: one finds the tiles, one loads their operands, and
+/// in FP8 a third loads their scales.
 #pragma once
 
 #include "common/ptx/cp_async.cuh"
@@ -9,11 +9,12 @@
 
 namespace ladder::grouped_gemm::wgmma {
 
-/// Returns how many blocks share the tiles: the fewest that need no more waves than all would. The
-/// waves are then equally full. A last wave of a few blocks could not keep memory busy.
+/// Returns how many blocks share the tiles, which is always more than half of the grid.
 ///
-/// Every block gets the same answer, and any answer gives the right product. So this count of the
-/// tiles takes each group by itself, and is exact only if the ends never fall.
+/// A last wave of only a few blocks cannot keep memory busy. So if it would be less than half full,
+/// this returns the fewest blocks that need no more waves, and all the waves are then equally full.
+/// The count of the tiles takes each group by itself, and is exact only if the ends never fall.
+/// That is enough: every block gets the same answer, and any answer gives the right product.
 template <typename Args>
 __device__ unsigned working_blocks(const Params<Args>& params) {
   const auto& ends = params.args.ends;
@@ -26,23 +27,25 @@ __device__ unsigned working_blocks(const Params<Args>& params) {
   const unsigned col_tiles = ceil_div(params.args.c.cols, params.shape.cols);
   const unsigned tiles = max(__reduce_add_sync(all_lanes, row_tiles) * col_tiles, 1U);
   const unsigned waves = (tiles - 1) / gridDim.x + 1;
-  if (2 * (waves * gridDim.x - tiles) < gridDim.x) return gridDim.x;
-  return (tiles - 1) / waves + 1;
+  const bool nearly_empty = waves > 1 && 2 * (tiles - (waves - 1) * gridDim.x) <= gridDim.x;
+  return nearly_empty ? (tiles - 1) / waves + 1 : gridDim.x;
 }
 
-/// The scheduler's warp puts this block's tiles in the queue, and then an empty one.
+/// The scheduler's warp puts this block's tiles in the queue, and then an empty one. Half of the
+/// blocks are sure to have work, and start their first tile without waiting for the count.
 template <typename Args>
 __device__ void schedule(Shared<Args>& shared, const Params<Args>& params) {
   const auto& c = params.args.c;
   GroupScheduler scheduler(params.args.ends, c.rows, c.cols, params.shape);
   PipelineState state;
-  unsigned blocks = params.flags & 1 ? gridDim.x : 0;
-  if (blocks == 0 && (2 * blockIdx.x >= gridDim.x || params.flags & 4)) blocks = working_blocks(params);
-  for (unsigned index = blockIdx.x;; index += blocks) {
-    const Tile tile = blocks == 0 || blockIdx.x < blocks ? scheduler.find(index) : Tile{};
+  const bool works = 2 * blockIdx.x < gridDim.x || blockIdx.x < working_blocks(params);
+  Tile tile = works ? scheduler.find(blockIdx.x) : Tile{};
+  shared.queue.push(state, tile);
+
+  const unsigned blocks = working_blocks(params);
+  for (unsigned index = blockIdx.x + blocks; tile.rows > 0; index += blocks) {
+    tile = scheduler.find(index);
     shared.queue.push(state, tile);
-    if (tile.rows == 0) return;
-    if (blocks == 0) blocks = working_blocks(params);
   }
 }
 

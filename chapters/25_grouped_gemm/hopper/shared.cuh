@@ -28,7 +28,6 @@ struct Params {
   int stages;
   int stage_bytes;  ///< A stage is each consumer's slabs of weights, and then the tokens.
   int k_tiles;
-  int flags;
   CUtensorMap weights;
   /// A box's size is part of its tensor map, so there is a map of A for each width.
   CUtensorMap tokens[widest<Args> / width_step];
