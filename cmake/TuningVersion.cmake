@@ -4,12 +4,12 @@
 # release's version, so that users' stored winners stay valid.
 # Each entry is <hash of today's>=<version>.
 set(ladder_same_kernels
-  538ea1e557e8=1fcbd1777422  # Chapter 07
-  d7ee06b9fbc3=91d3b167315f  # Chapter 13
-  28b12ae4cb26=f49655540f19  # Chapter 14
-  ba23625722e5=96171f33453d  # Chapter 15
-  8507fd13559d=bb75c032b9ba  # Chapter 17
-  e3a98d8a1901=c04dad851b19  # Chapter 20
+  6914ea6cf06e=1fcbd1777422  # Chapter 07
+  ad469a07e60b=91d3b167315f  # Chapter 13
+  a3be2358473f=f49655540f19  # Chapter 14
+  53f4a840d50a=96171f33453d  # Chapter 15
+  14a06aee0574=bb75c032b9ba  # Chapter 17
+  ebbc4b425457=c04dad851b19  # Chapter 20
 )
 
 # Sets `result` to a hash of the code that the kernels in these folders are compiled from. Comments
