@@ -125,9 +125,8 @@ Verdict check_graph(Testbed& testbed, const Kernel& kernel, const Case& test,
                     const CaseRunner& runner) {
   const auto stream = make_stream();
   Status status;
-  const Graph recording(stream.get(), [&] {
-    status = kernel.launch(testbed.call(), {stream.get(), runner.pdl});
-  });
+  const Graph recording(
+      stream.get(), [&] { status = kernel.launch(testbed.call(), {stream.get(), runner.pdl}); });
   synchronize(Place::gpu);
   if (!testbed.outputs_untouched()) {
     return Verdict::failure("the kernel ran during capture: it ignores the caller's stream");

@@ -60,7 +60,7 @@ double Timer::bytes_needed(const Job& job, const Shape& shape) {
 Timer::Timer(const Testbed& testbed)
     : sets_(1 + copy_count(testbed.job(), testbed.shape()), testbed.call()),
       ballast_(Place::gpu, ballast_bytes()) {
-  const auto rotate = [&](const std::vector<Operand>& operands, std::vector<View> Call::*views) {
+  const auto rotate = [&](const std::vector<Operand>& operands, std::vector<View> Call::* views) {
     for (std::size_t i = 0; i < operands.size() && sets_.size() > 1; ++i) {
       const Allocation& original = operands[i].memory();
       const auto offset = static_cast<std::byte*>(operands[i].view().data) - original.data();

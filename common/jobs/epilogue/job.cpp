@@ -155,21 +155,21 @@ class EpilogueJob : public Job {
   /// heuristic's first choice, looked up once for each shape.
   [[nodiscard]] Kernel fused_by_cublaslt() const {
     auto known = std::make_shared<std::pair<Shape, std::vector<Kernel>>>();
-    return {
-        "cuBLASLt", [this, known](const Call& call, const Context& context) {
-          const FusedCall parts(fusion_, call);
-          Call theirs = parts.product;
-          if (fusion_.fp8 && !cublaslt_takes_fp8(theirs)) {
-            return product_.baseline().launch(theirs, context);  // It refuses, and says why.
-          }
-          theirs.inputs.insert(theirs.inputs.end(), {parts.bias, parts.residual});
-          const Shape shape{theirs.outputs[0].rows, theirs.outputs[0].cols, theirs.inputs[0].cols};
-          if (known->first != shape) {
-            *known = {shape, cublaslt_algorithms(theirs, fusion_.layout, LtAddends::last_two)};
-          }
-          if (known->second.empty()) return Status::refused("cuBLASLt has no such epilogue");
-          return known->second.front().launch(theirs, context);
-        }};
+    return {"cuBLASLt", [this, known](const Call& call, const Context& context) {
+              const FusedCall parts(fusion_, call);
+              Call theirs = parts.product;
+              if (fusion_.fp8 && !cublaslt_takes_fp8(theirs)) {
+                return product_.baseline().launch(theirs, context);  // It refuses, and says why.
+              }
+              theirs.inputs.insert(theirs.inputs.end(), {parts.bias, parts.residual});
+              const Shape shape{theirs.outputs[0].rows, theirs.outputs[0].cols,
+                                theirs.inputs[0].cols};
+              if (known->first != shape) {
+                *known = {shape, cublaslt_algorithms(theirs, fusion_.layout, LtAddends::last_two)};
+              }
+              if (known->second.empty()) return Status::refused("cuBLASLt has no such epilogue");
+              return known->second.front().launch(theirs, context);
+            }};
   }
 
   Fusion fusion_;
