@@ -129,6 +129,24 @@ TEST_F(LibraryGrouped, GivesAnyEndsAMeaning) {
   }
 }
 
+TEST_F(LibraryGrouped, TakesExpertsThatArePaddedSharedOrInterleaved) {
+  constexpr int n = 24;
+  constexpr int k = 16;
+  const GroupedShape shape{9, n, k, {2, 5, 9}};
+  const auto a = random<bf16>(shape.m, k, 0);
+  bf16* weights = random<bf16>(4 * n, k, 0, shape.largest_weight()).data;
+  for (const auto& [stride, step] : {std::pair{k, n * k + 8}, {k, n * k + 3}, {k, 0}, {3 * k, k}}) {
+    const Stack<bf16> b{{weights, n, k, stride}, shape.experts(), step};
+    ExactProduct exact{values_of(a), {}, std::size_t(k), 0x1p-17};
+    for (int e = 0; e < shape.experts(); ++e) {
+      std::ranges::copy(values_of(matrix_of(b, e)), std::back_inserter(exact.b));
+    }
+    const auto c = blank<bf16>(shape.m, n, 0);
+    ASSERT_TRUE(ran(grouped_gemm(a, b, on_gpu(shape.ends), Gate::none, c)));
+    expect_product(shape, exact, c);
+  }
+}
+
 TEST_F(LibraryGrouped, GivesZerosWithoutExpertsOrWithoutK) {
   check<fp16>({3, 8, 8, {}});
   check<fp16>({3, 8, 0, {1, 3}, Gate::silu});
