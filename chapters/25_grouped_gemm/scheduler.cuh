@@ -99,7 +99,7 @@ class GroupScheduler {
     const int col = within / band_rows;
     const int row = top + within % band_rows;
 
-    // The rows are shared out evenly, so that no tile is left with only a few.
+    // The tiles take the fewest rows that need no more of them, and the last takes what is left.
     const int size = ceil_div(ceil_div(rows, shape_.row_step), row_tiles) * shape_.row_step;
     return {expert, start + row * size, min(size, rows - row * size), col * shape_.cols, size};
   }

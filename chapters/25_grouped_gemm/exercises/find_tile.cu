@@ -2,9 +2,9 @@
 /// Write a grouped GEMM's tile scheduler, which turns a tile's number into an expert and its rows.
 ///
 /// Group e has the rows of A and C from the end of the group before it up to `args.ends(0, e)`,
-/// and is multiplied by `args.b[e]`. A group may be empty. An end that is less than one before it,
-/// or than 0, counts as the largest so far, and an end past C counts as C's rows. The rows past the
-/// last group must become zero, so treat them as one more group, whose expert is `args.b.count`.
+/// and is multiplied by `args.b[e]`. A group may be empty. An end that is negative, or less than an
+/// earlier end, counts as the largest so far, and an end past C counts as C's rows. The rows past
+/// the last group must become zero, so treat them as one more group, of expert `args.b.count`.
 /// The persistent kernel is written. Number the tiles in any order, but give it as few as you can.
 
 #include "chapters/10_async_copies/exercises/mma_tile.cuh"

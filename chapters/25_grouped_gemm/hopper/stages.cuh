@@ -40,7 +40,7 @@ class StageReader {
   }
 
  protected:
-  /// Return the descriptors of a slab of this consumer's weights, or of the tokens, in the stage.
+  /// These two return the descriptor of a slab of this consumer's weights, or of the tokens.
   [[nodiscard]] __device__ std::uint64_t weights(int slab) const {
     return descriptor(first_weights_, slab);
   }
@@ -57,12 +57,14 @@ class StageReader {
   /// Hands the stage before the current one back to the producers.
   __device__ void release() { shared_.pipeline.consumer_release({last_stage_}); }
 
+  /// Returns the memory of this consumer's weights in that stage, once all its warps' wgmmas have
   /// finished with them.
   [[nodiscard]] __device__ unsigned char* staging() const {
     ptx::bar_sync_warpgroup(consumer_);
     return shared_.stage(params_, last_stage_) + consumer_ * slabs * slab_bytes;
   }
 
+  /// Returns this consumer's part of the tile in C, which ends at the tile's last row.
   [[nodiscard]] __device__ auto own_part(const Tile& tile) const {
     const int cols = params_.gated() ? consumer_rows / 2 : consumer_rows;
     auto c = params_.args.c.from(tile.row, tile.col).from(0, consumer_ * cols);
@@ -76,7 +78,8 @@ class StageReader {
   PipelineState state_;
 
  private:
-  /// shuffle makes the compiler keep it in a uniform register, where wgmma reads it.
+  /// Returns the low half of the descriptor of what lies `bytes` into stage 0. As in chapter 17,
+  /// the shuffle makes the compiler keep it in a uniform register, where wgmma reads it.
   [[nodiscard]] __device__ std::uint32_t uniform_descriptor(int bytes) const {
     const std::uint32_t address = ptx::cvta_to_shared(shared_.stage(params_, 0) + bytes);
     return __shfl_sync(all_lanes, static_cast<std::uint32_t>(matrix_descriptor(address)), 0);

@@ -208,7 +208,7 @@ std::size_t gemm_fp8_repack_bytes(Matrix<const e4m3> a, Matrix<const e4m3> b);
 /// ends before row `ends[e]`, and starts where the group before it ended. The host never reads
 /// them, so one captured graph serves any routing, and any values have a meaning:
 /// - A group may be empty. Its expert's weights are then not read.
-/// - An end that is negative, or less than one before it, gives an empty group. The next group
+/// - An end that is negative, or below an earlier end, gives an empty group. The next group
 ///   starts at the largest end so far.
 /// - An end above M counts as M.
 /// - The rows of C past the last group become zero.
