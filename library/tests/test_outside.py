@@ -73,7 +73,7 @@ class InScratch(unittest.TestCase):
         hidden = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in NOT_NEEDED]
         self.call(CMAKE, "-S", HERE / "outside", "-B", "build", *settings, *hidden)
         # Chapter 18, for Hopper alone, and 16, for sm_89 and later, stand for the others.
-        reused = "(07|1[3457]|2[01345])"
+        reused = "(0.|1[03457]|2.)"
         self.call(CMAKE, "--build", "build", LADDER_BUILD=str(BUILD), LADDER_REUSED=reused)
         self.assertNotIn("cublas", self.call("ldd", "build/outside"))
         if HAS_GPU:
