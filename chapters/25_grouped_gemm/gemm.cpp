@@ -10,6 +10,21 @@
 #include "kernel.hpp"
 
 namespace ladder::grouped_gemm {
+namespace wgmma {  // `variants_of` looks for these two in the plan's namespace.
+
+static std::string name_of(const Plan& plan) {
+  return "consumers=" + std::to_string(plan.consumers) +
+         " width=" + std::to_string(plan.max_width) + " stages=" + std::to_string(plan.stages);
+}
+
+template <typename Args>
+static Status run(const Plan& plan, const Args& args, const Context& context) {
+  if (const auto status = early_exit(args, context)) return *status;
+  return launch_plan(plan, args, context);
+}
+
+}  // namespace wgmma
+
 namespace {
 
 using wgmma::Plan;
@@ -48,12 +63,6 @@ Plan choose(const Args& args) {
 }
 
 template <typename Args>
-Status run(const Plan& plan, const Args& args, const Context& context) {
-  if (const auto status = early_exit(args, context)) return *status;
-  return wgmma::launch_plan(plan, args, context);
-}
-
-template <typename Args>
 std::vector<Variant<Args>> list_variants(const Args& args,
                                          Status (*portable)(const Args&, const Context&)) {
   std::vector<Variant<Args>> variants;
@@ -64,12 +73,7 @@ std::vector<Variant<Args>> list_variants(const Args& args,
         if (plan != plans.front()) plans.push_back(plan);
       }
     }
-    for (const Plan& plan : plans) {
-      variants.push_back(
-          {"consumers=" + std::to_string(plan.consumers) + " width=" +
-               std::to_string(plan.max_width) + " stages=" + std::to_string(plan.stages),
-           [plan](const Args& call, const Context& context) { return run(plan, call, context); }});
-    }
+    variants = variants_of<Args>(plans);
   }
   variants.push_back({"portable", portable});
   return variants;

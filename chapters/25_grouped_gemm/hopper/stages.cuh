@@ -2,7 +2,6 @@
 /// What chapter 25's two kinds of consumer have in common: their walk through the pipeline.
 #pragma once
 
-#include "common/ptx/tma.cuh"
 #include "common/tile/descriptor.hpp"
 #include "shared.cuh"
 
